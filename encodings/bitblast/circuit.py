@@ -1,0 +1,135 @@
+"""Gates together with *cells*: operators on whole words, which stay whole until someone needs their gates."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+from bitblast.aig import TRUE, Aig, Word, code_of, constant_word
+from bitblast.operators import Operator, evaluate, is_defined, width_of
+
+MOST_CASES = 32
+"""Operands that together take at most this many values are tabulated instead of becoming a cell."""
+
+Cases = dict[int, int]
+"""The codes a word can take, each with a literal that says when. Exactly one of the literals is true."""
+
+
+class Cell(NamedTuple):
+    operator: Operator
+    operands: tuple[Word, ...]
+    result: Word
+    """Positive literals of consecutive nodes."""
+
+
+class Circuit(Aig):
+    """A node n with `left[n]` < 0 is bit `right[n]` of the result of `cells[~left[n]]`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cells: list[Cell] = []
+        self._results: dict[tuple[Operator, tuple[Word, ...]], Word] = {}
+        self._cases: dict[Word, Cases] = {}
+
+    def clone(self) -> "Circuit":
+        """A copy in which every literal keeps its meaning."""
+        other = Circuit()
+        other.left, other.right = array("i", self.left), array("i", self.right)
+        other.variables, other.cells = list(self.variables), list(self.cells)
+        other.gate_table, other._results = dict(self.gate_table), dict(self._results)
+        return other
+
+    def apply(self, operator: Operator, *operands: Word) -> Word:
+        """The result of an operator: constants or a few gates if the operands take few values, else a cell."""
+        result = self._results.get((operator, operands))
+        if result is None:
+            result = self._tabulate(operator, operands) or self.add_cell(operator, operands)
+            self._results[operator, operands] = result
+        return result
+
+    def add_cell(self, operator: Operator, operands: tuple[Word, ...]) -> Word:
+        """A new cell, with no folding or sharing."""
+        width, first = width_of(operator.result), 2 * len(self)
+        result = tuple(range(first, first + 2 * width, 2))
+        self.left.extend([~len(self.cells)] * width)
+        self.right.extend(range(width))
+        self.cells.append(Cell(operator, operands, result))
+        return result
+
+    def cone(self, roots: Iterable[int]) -> list[int]:
+        """The nodes that the literals depend on, in order, without the constant. Cells come whole."""
+        left, right, reached = self.left, self.right, bytearray(len(self))
+        for literal in roots:
+            reached[literal >> 1] = 1
+        nodes, node = [], len(self)
+        while (node := reached.rfind(1, 1, node)) > 0:
+            if left[node] >= 0:
+                nodes.append(node)
+                reached[left[node] >> 1] = reached[right[node] >> 1] = 1
+                continue
+            cell = self.cells[~left[node]]
+            nodes += (literal >> 1 for literal in reversed(cell.result))
+            node = nodes[-1]
+            for operand in cell.operands:
+                for literal in operand:
+                    reached[literal >> 1] = 1
+        nodes.reverse()
+        return nodes
+
+    def import_cone(self, source: "Circuit", roots: Sequence[int], inputs: Iterable[int]) -> list[int]:
+        """Copy the roots' logic into this circuit, with `inputs` for the source's variables in order."""
+        image = {0: 0, **dict(zip((literal >> 1 for literal in source.variables), inputs, strict=True))}
+        left, right, and_ = source.left, source.right, self.and_
+        for node in source.cone(roots):
+            a, b = left[node], right[node]
+            if a > 0:
+                image[node] = and_(image[a >> 1] ^ a & 1, image[b >> 1] ^ b & 1)
+            elif a < 0 and b == 0:
+                cell = source.cells[~a]
+                operands = (tuple(image[bit >> 1] ^ bit & 1 for bit in word) for word in cell.operands)
+                image.update(enumerate(self.apply(cell.operator, *operands), node))
+        return [image[literal >> 1] ^ literal & 1 for literal in roots]
+
+    def _cases_of(self, word: Word) -> Cases | None:
+        nodes = {literal >> 1 for literal in word if literal > TRUE}
+        if not nodes:
+            return {code_of(word): TRUE}
+        if len(nodes) > 1:
+            return self._cases.get(word)
+        switch = 2 * nodes.pop()
+        return {code_of(bit if bit <= TRUE else bit & 1 ^ on for bit in word): switch ^ on ^ 1 for on in (0, 1)}
+
+    def _tabulate(self, operator: Operator, operands: tuple[Word, ...]) -> Word | None:
+        """Evaluate case by case. This folds constants, and turns arithmetic on 0 and 1 back into plain logic."""
+        tables = []
+        for word in operands:
+            if (table := self._cases_of(word)) is None:
+                return None
+            tables.append(table)
+        if prod(map(len, tables)) > MOST_CASES:
+            return None
+        terms: dict[int, list[int]] = {}
+        for case in product(*(table.items() for table in tables)):
+            codes, guards = zip(*case, strict=True)
+            if (code := _evaluate_if_defined(operator, codes)) is None:
+                return None
+            if guard := self.all_(guards):
+                terms.setdefault(code, []).append(guard)
+        width = width_of(operator.result)
+        if len(terms) == 1:
+            return constant_word(next(iter(terms)), width)
+        if len(terms) == 2:
+            rare, usual = sorted(terms, key=lambda code: len(terms[code]))
+            when_rare = self.any_(terms[rare])
+            return tuple(self.mux(when_rare, rare >> place & 1, usual >> place & 1) for place in range(width))
+        cases = {code: self.any_(guards) for code, guards in terms.items()}
+        result = tuple(self.any_(when for code, when in cases.items() if code >> place & 1) for place in range(width))
+        self._cases[result] = cases
+        return result
+
+
+@lru_cache(maxsize=1 << 16)
+def _evaluate_if_defined(operator: Operator, codes: tuple[int, ...]) -> int | None:
+    return evaluate(operator, codes) if is_defined(operator, codes) else None

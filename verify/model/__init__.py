@@ -1,0 +1,1 @@
+"""Networks and programs as plain data, and how the ports of two of them correspond."""
