@@ -1,0 +1,66 @@
+"""Between the values of a pair and the ports of its machines."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from bitblast.formats import Format
+from bitblast.operators import Kind, Operator, evaluate, same_number, width_of
+from verify.model.correspondence import Correspondence, Link, Reading
+from verify.model.machine import Machine
+from verify.model.network import Network
+
+
+def machine_inputs(correspondence: Correspondence, codes: Sequence[int]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """What each side's input ports are given: codes for a network, bits for a program."""
+
+    def side_inputs(side: int) -> tuple[int, ...]:
+        machine = correspondence.machines[side]
+        values: dict[int, int] = {}
+        for link, code in zip(correspondence.inputs, codes, strict=True):
+            reading = link.sides[side]
+            if reading.number != link.number:
+                code = evaluate(Operator(Kind.RECODE, (link.number,), reading.number), (code,))
+            values.update(zip(reading.ports, _spread(machine, reading, code), strict=True))
+        return tuple(values[port] for port in range(len(machine.inputs)))
+
+    return side_inputs(0), side_inputs(1)
+
+
+def read(machine: Machine, reading: Reading, ports: Sequence[int]) -> int | None:
+    """The code or bit that the machine's ports hold, or None if a node that should hold a bit does not."""
+    if _is_one_node(reading):
+        return ports[reading.ports[0]]
+    code = 0
+    for port in reading.ports:
+        bit = _as_bit(machine.numbers, ports[port]) if isinstance(machine, Network) else ports[port]
+        if bit is None:
+            return None
+        code = code << 1 | bit
+    return code
+
+
+def agree(correspondence: Correspondence, link: Link, outputs: Sequence[Sequence[int]]) -> bool:
+    """Whether the two sides' output ports hold the same value of this link."""
+    first, second = map(read, correspondence.machines, link.sides, outputs)
+    first_number, second_number = (side.number for side in link.sides)
+    if first is None or second is None:
+        return False
+    if first_number is None or second_number is None:
+        return first == second
+    return same_number(first_number, first, second_number, second)
+
+
+def _is_one_node(reading: Reading) -> bool:
+    return len(reading.ports) < width_of(reading.number)
+
+
+def _spread(machine: Machine, reading: Reading, code: int) -> list[int]:
+    if _is_one_node(reading):
+        return [code]
+    bits = [code >> place & 1 for place in reversed(range(len(reading.ports)))]
+    return [machine.numbers.round(Fraction(bit)) for bit in bits] if isinstance(machine, Network) else bits
+
+
+def _as_bit(number: Format, code: int) -> int | None:
+    value = number.decode(code)
+    return int(value == 1) if value in (0, 1) else None
