@@ -8,7 +8,8 @@ from math import prod
 from typing import NamedTuple
 
 from bitblast.aig import TRUE, Aig, Word, code_of, constant_word
-from bitblast.operators import Operator, evaluate, is_defined, width_of
+from bitblast.formats import Format, Ieee
+from bitblast.operators import Kind, Operator, evaluate, is_defined, width_of
 
 MOST_CASES = 32
 """Operands that together take at most this many values are tabulated instead of becoming a cell."""
@@ -48,6 +49,13 @@ class Circuit(Aig):
             result = self._tabulate(operator, operands) or self.add_cell(operator, operands)
             self._results[operator, operands] = result
         return result
+
+    def normalised(self, number: Format, word: Word) -> Word:
+        """A valid operand as operators give it. Only a NaN has valid forms to choose from."""
+        return self.apply(Operator.of(Kind.NORMALISE, number), word) if isinstance(number, Ieee) else word
+
+    def is_canonical(self, number: Format, word: Word) -> int:
+        return TRUE if isinstance(number, Ieee) else self.apply(Operator.of(Kind.IS_CANONICAL, number), word)[0]
 
     def add_cell(self, operator: Operator, operands: tuple[Word, ...]) -> Word:
         """A new cell, with no folding or sharing."""

@@ -1,0 +1,127 @@
+"""Unrolling: a system's rounds, one after another, as literals of another circuit.
+
+Only what changed since the last round is evaluated again, so logic that merely settles and registers that merely hold
+cost their size once, not once a round.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from bitblast.aig import FALSE, TRUE
+from bitblast.circuit import Circuit
+from verify.system.transition import System
+
+UNKNOWN = -2
+"""In place of a literal: some value that nothing may rely on. Its negation is -1; every real literal is >= 0."""
+
+_MOST_SHARED_GATES = 1 << 20
+"""The table of known gates takes twenty times the memory of the gates, and old entries are rarely met again."""
+
+
+class Wiring:
+    """Who reads each node of a system, as far as the attention and the chosen registers and signals need it."""
+
+    def __init__(self, system: System, registers: Sequence[int], signals: Iterable[int] = ()) -> None:
+        logic = system.logic
+        self.system, self.registers = system, registers
+        self.left, self.right = logic.left.tolist(), logic.right.tolist()
+        self.nodes = [literal >> 1 for literal in logic.variables]
+        self.readers: list[list[int]] = [[] for _ in range(len(logic))]
+        """A cell is named by its first node, and the next value of register i by `len(logic) + i`."""
+        self.logic_nodes: list[int] = []
+        readers = self.readers
+        for node in logic.cone([system.attention, *signals, *(system.next[register] for register in registers)]):
+            a, b = self.left[node], self.right[node]
+            if a > 0:
+                readers[a >> 1].append(node)
+                readers[b >> 1].append(node)
+                self.logic_nodes.append(node)
+            elif a < 0 and b == 0:
+                for source in {bit >> 1 for operand in logic.cells[~a].operands for bit in operand}:
+                    readers[source].append(node)
+                self.logic_nodes.append(node)
+        for register in registers:
+            readers[system.next[register] >> 1].append(len(logic) + register)
+
+
+class Frame:
+    """The values of a system's signals in one round. It follows `state`, a list that `advance` updates in place."""
+
+    def __init__(self, wiring: Wiring, target: Circuit) -> None:
+        self._wiring, self._target = wiring, target
+        self._size = len(wiring.left)
+        self._values = [FALSE] + [UNKNOWN] * (self._size - 1)
+        self._stale = bytearray(self._size + len(wiring.nodes))
+        for node in wiring.logic_nodes:
+            self._stale[node] = 1
+        self.state: list[int] = []
+
+    def follow(self, state: list[int]) -> None:
+        if state is self.state:
+            return
+        self.state = state
+        for register in self._wiring.registers:
+            self._set(self._wiring.nodes[register], state[register])
+            self._stale[self._size + register] = 1
+
+    def value(self, literal: int) -> int:
+        self._settle()
+        value = self._values[literal >> 1]
+        return value ^ literal & 1 if value >= 0 else UNKNOWN
+
+    def advance(self) -> list[int]:
+        """Go to the next round. Returns the registers that changed."""
+        self._settle()
+        state, values, stale, size = self.state, self._values, self._stale, self._size
+        next_values, changed, place = self._wiring.system.next, [], size
+        while (place := stale.find(1, place)) >= 0:
+            stale[place] = 0
+            literal = next_values[place - size]
+            value = values[literal >> 1]
+            if value >= 0:
+                value ^= literal & 1
+            if value != state[place - size]:
+                state[place - size] = value
+                changed.append(place - size)
+        for register in changed:
+            self._set(self._wiring.nodes[register], state[register])
+        if len(self._target.gate_table) > _MOST_SHARED_GATES:
+            self._target.gate_table.clear()
+        return changed
+
+    def _set(self, node: int, value: int) -> None:
+        if self._values[node] != value:
+            self._values[node] = value
+            for reader in self._wiring.readers[node]:
+                self._stale[reader] = 1
+
+    def _settle(self) -> None:
+        left, right, readers = self._wiring.left, self._wiring.right, self._wiring.readers
+        values, stale, size, and_ = self._values, self._stale, self._size, self._target.and_
+        find, node = stale.find, 0
+        while (node := find(1, node, size)) >= 0:
+            stale[node] = 0
+            a, b = left[node], right[node]
+            if a < 0:
+                self._evaluate_cell(node)
+                continue
+            a, b = values[a >> 1] ^ a & 1, values[b >> 1] ^ b & 1
+            if a > TRUE and b > TRUE:
+                value = and_(a, b)
+            elif not (a and b):
+                value = FALSE
+            elif a < 0 or b < 0:
+                value = UNKNOWN
+            else:
+                value = b if a == TRUE else a
+            if value != values[node]:
+                values[node] = value
+                for reader in readers[node]:
+                    stale[reader] = 1
+
+    def _evaluate_cell(self, first: int) -> None:
+        cell, values = self._wiring.system.logic.cells[~self._wiring.left[first]], self._values
+        operands = [tuple([values[bit >> 1] ^ bit & 1 for bit in operand]) for operand in cell.operands]
+        known = min(map(min, operands)) >= 0
+        result = self._target.apply(cell.operator, *operands) if known else (UNKNOWN,) * len(cell.result)
+        for node, value in enumerate(result, first):
+            self._set(node, value)

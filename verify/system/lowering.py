@@ -1,0 +1,122 @@
+"""Networks and programs to transition systems."""
+
+from collections.abc import Sequence
+
+from bitblast.aig import FALSE, TRUE, Word, constant_word
+from bitblast.circuit import Circuit
+from bitblast.operators import Kind, Operator
+from verify.model.attention import Every, Rounds, Schedule, When
+from verify.model.graph import Constant, Operation, lower
+from verify.model.machine import Machine
+from verify.model.network import Network
+from verify.model.program import Program
+from verify.system.transition import Port, System
+
+
+def to_system(machine: Machine) -> System:
+    return _network_system(machine) if isinstance(machine, Network) else _program_system(machine)
+
+
+def _program_system(program: Program) -> System:
+    setup, logic = Circuit(), program.logic.clone()
+    given = dict(zip(program.inputs, setup.word(len(program.inputs)), strict=True))
+    start = [given[index] if value is None else value for index, value in enumerate(program.start)]
+    conditions = setup.import_cone(program.logic, [clause.condition for clause in program.attention], start)
+    schedules = [clause.schedule for clause in program.attention]
+    flags = {when: logic.variables[when.index] for when in schedules if isinstance(when, When)}
+    inputs = [Port(None, (bit,)) for bit in setup.variables]
+    outputs = [Port(None, (logic.variables[index],)) for index in program.outputs]
+    clocks = _Clocks(logic, start, list(program.rules))
+    attention = clocks.attention(schedules, conditions, flags)
+    added = range(len(program.names), len(start))
+    return System(setup, tuple(inputs), tuple(start), logic, tuple(clocks.next), attention, tuple(outputs), (), added)
+
+
+def _network_system(network: Network) -> System:
+    number, width = network.numbers, network.numbers.width
+    setup, logic = Circuit(), Circuit()
+    given = {index: setup.word(width) for index in network.inputs}
+    start: list[int] = []
+    for index, node in enumerate(network.nodes):
+        start += setup.normalised(number, given[index]) if node.start is None else constant_word(node.start, width)
+
+    graph = lower(network)
+    words: list[Word] = []
+    for value in graph.values:
+        if isinstance(value, Operation):
+            words.append(logic.apply(value.operator, *(words[operand] for operand in value.operands)))
+        else:
+            words.append(constant_word(value.code, width) if isinstance(value, Constant) else logic.word(width))
+
+    same, at_least = Operator.of(Kind.SAME, number), Operator.of(Kind.AT_LEAST, number)
+    conditions = [
+        setup.all_(setup.apply(same, given[index], constant_word(code, width))[0] for index, code in clause.condition)
+        for clause in network.attention
+    ]
+    schedules = [clause.schedule for clause in network.attention]
+    flags = {
+        when: logic.apply(at_least, words[when.index], constant_word(when.threshold, width))[0]
+        for when in schedules
+        if isinstance(when, When) and when.threshold is not None
+    }
+    held = len(start)
+    clocks = _Clocks(logic, start, [bit for value in graph.next for bit in words[value]])
+    attention = clocks.attention(schedules, conditions, flags)
+    return System(
+        setup=setup,
+        inputs=tuple(Port(number, word) for word in given.values()),
+        start=tuple(start),
+        logic=logic,
+        next=tuple(clocks.next),
+        attention=attention,
+        outputs=tuple(Port(number, words[index]) for index in network.outputs),
+        numbers=tuple((number, range(first, first + width)) for first in range(0, held, width)),
+        clocks=range(held, len(start)),
+    )
+
+
+class _Clocks:
+    """Adds the registers that turn attention clauses into one literal, extending `start` and `next`."""
+
+    def __init__(self, logic: Circuit, start: list[int], next_values: list[int]) -> None:
+        self.logic, self.start, self.next = logic, start, next_values
+
+    def attention(self, schedules: Sequence[Schedule], conditions: Sequence[int], flags: dict[When, int]) -> int:
+        logic = self.logic
+        listed = [each for schedule in schedules if isinstance(schedule, Rounds) for each in schedule.rounds]
+        last = max(listed, default=-1) + 1
+        elapsed = self._counter(last, then=last)
+        clauses = []
+        for schedule, condition in zip(schedules, conditions, strict=True):
+            match schedule:
+                case Rounds(rounds):
+                    due = logic.any_(self._shows(elapsed, each) for each in sorted(rounds))
+                case Every(period, start):
+                    top = max(start, period - 1)
+                    due = self._shows(self._counter(top, then=top + 1 - period), start)
+                case When():
+                    due = flags[schedule]
+            clauses.append(logic.and_(due, self._held(condition)))
+        return logic.any_(clauses)
+
+    def _counter(self, top: int, then: int) -> Word:
+        """Registers that count the rounds up to `top`, and go on from `then`."""
+        logic = self.logic
+        count = logic.word(top.bit_length())
+        at_top, carry = self._shows(count, top), TRUE
+        for bit, restart in zip(count, constant_word(then, len(count)), strict=True):
+            self.start.append(FALSE)
+            self.next.append(logic.mux(at_top, restart, logic.xor(bit, carry)))
+            carry = logic.and_(carry, bit)
+        return count
+
+    def _shows(self, count: Word, value: int) -> int:
+        return self.logic.equal(count, constant_word(value, len(count)))
+
+    def _held(self, condition: int) -> int:
+        """A register that keeps a literal of round 0 for ever."""
+        if condition in (FALSE, TRUE):
+            return condition
+        self.start.append(condition)
+        self.next.append(self.logic.variable())
+        return self.next[-1]

@@ -1,0 +1,131 @@
+"""Two transition systems with shared inputs and a test of whether their outputs agree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+
+from bitblast.aig import FALSE, TRUE, Word, code_of, constant_word
+from bitblast.circuit import Circuit
+from bitblast.formats import Format, ranks_within
+from bitblast.operators import Kind, Operator, width_of
+from verify.model.correspondence import Correspondence, Link, Reading
+from verify.system.lowering import to_system
+from verify.system.transition import Port, System
+
+SIDES = (0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    correspondence: Correspondence
+    systems: tuple[System, ...]
+    setup: Circuit
+    """Round 0. Its variables are the bits of `parameters`, in order."""
+    parameters: tuple[Port, ...]
+    """One for each input link."""
+    constraints: tuple[int, ...]
+    """Literals of `setup` that are all true exactly for the inputs that the claim is about."""
+    starts: tuple[tuple[int, ...], ...]
+    """Each side's registers in round 0, as literals of `setup`."""
+    comparison: Circuit
+    """Its variables are the bits of the first side's outputs, then the second's."""
+    agreements: tuple[int, ...]
+    """Literals of `comparison` that are all true exactly when the outputs agree."""
+
+    def codes(self, bits: Sequence[int]) -> tuple[int, ...]:
+        """The input whose parameters have these bits."""
+        remaining = iter(bits)
+        return tuple(code_of(islice(remaining, len(port.word))) for port in self.parameters)
+
+
+def make_pair(correspondence: Correspondence) -> Pair:
+    systems = tuple(map(to_system, correspondence.machines))
+    setup = Circuit()
+    parameters = tuple(Port(link.number, setup.word(width_of(link.number))) for link in correspondence.inputs)
+    constraints: list[int] = []
+    given: tuple[dict[int, Word], ...] = ({}, {})
+    for link, (number, word) in zip(correspondence.inputs, parameters, strict=True):
+        constraints += within_range(setup, link, word)
+        if number is not None:
+            constraints.append(setup.is_canonical(number, word))
+        for reading, system, ports in zip(link.sides, systems, given, strict=True):
+            held = word
+            if number is not None and reading.number != number:
+                held = setup.apply(Operator(Kind.RECODE, (number,), reading.number), word)
+                constraints += setup.apply(Operator(Kind.SAME, (number, reading.number), None), word, held)
+            ports.update(_spread(setup, reading, system.inputs, held))
+    starts = tuple(
+        tuple(setup.import_cone(system.setup, system.start, [bit for _, word in sorted(ports.items()) for bit in word]))
+        for system, ports in zip(systems, given, strict=True)
+    )
+
+    comparison = Circuit()
+    shown = [[Port(number, comparison.word(len(word))) for number, word in system.outputs] for system in systems]
+    agreements = tuple(_agreement(comparison, link, shown) for link in correspondence.outputs)
+    return Pair(correspondence, systems, setup, parameters, tuple(constraints), starts, comparison, agreements)
+
+
+def within_range(circuit: Circuit, link: Link, word: Word) -> list[int]:
+    """Literals that are all true when the word, in the link's format, lies in the link's range."""
+    if link.range is None:
+        return []
+    (low, high), number = link.range, link.number
+    if number is None:
+        return [word[0] ^ value for value in (0, 1) if not low <= value <= high]
+    ranks = ranks_within(number, low, high)
+    if not ranks:
+        return [FALSE]
+    least, greatest = (constant_word(number.at_rank(rank), number.width) for rank in (ranks[0], ranks[-1]))
+    at_least = Operator.of(Kind.AT_LEAST, number)
+    return [*circuit.apply(at_least, word, least), *circuit.apply(at_least, greatest, word)]
+
+
+def _is_whole(reading: Reading) -> bool:
+    """Whether one node holds the number. Every format has more than one bit."""
+    return reading.number is not None and len(reading.ports) == 1
+
+
+def _spread(circuit: Circuit, reading: Reading, ports: Sequence[Port], word: Word) -> dict[int, Word]:
+    """What each port of the reading is given."""
+    if _is_whole(reading):
+        return {reading.ports[0]: word}
+    given = {}
+    for position, bit in zip(reading.ports, reversed(word), strict=True):
+        number = ports[position].number
+        if number is None:
+            given[position] = (bit,)
+        else:
+            one, zero = _numeral(number, Fraction(1)), _numeral(number, Fraction(0))
+            given[position] = tuple(circuit.mux(bit, a, b) for a, b in zip(one, zero, strict=True))
+    return given
+
+
+def _agreement(circuit: Circuit, link: Link, shown: Sequence[Sequence[Port]]) -> int:
+    words, conditions = [], []
+    for reading, ports in zip(link.sides, shown, strict=True):
+        if _is_whole(reading):
+            words.append(ports[reading.ports[0]].word)
+            continue
+        bits = [_as_bit(circuit, ports[position]) for position in reversed(reading.ports)]
+        words.append(tuple(bit for bit, _ in bits))
+        conditions += (is_bit for _, is_bit in bits)
+    formats = tuple(reading.number for reading in link.sides)
+    same = circuit.equal(*words) if None in formats else circuit.apply(Operator(Kind.SAME, formats, None), *words)[0]
+    return circuit.all_([same, *conditions])
+
+
+def _as_bit(circuit: Circuit, port: Port) -> tuple[int, int]:
+    """The port's bit, and whether it holds one."""
+    number, word = port
+    if number is None:
+        return word[0], TRUE
+    same = Operator.of(Kind.SAME, number)
+    one, zero, minus_zero = (
+        circuit.apply(same, word, _numeral(number, value))[0] for value in (Fraction(1), Fraction(0), -0.0)
+    )
+    return one, circuit.any_((one, zero, minus_zero))
+
+
+def _numeral(number: Format, value: Fraction | float) -> Word:
+    return constant_word(number.round(value), number.width)
