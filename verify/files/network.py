@@ -9,6 +9,7 @@ from verify.files.document import COMMENT_KEY, Value, parse_document
 from verify.files.names import name_fault
 from verify.files.numerals import format_real, ieee_format, parse_format, radix_format, saturating
 from verify.model.attention import Clause, Every, Rounds, Schedule, When
+from verify.model.domain import largest_value
 from verify.model.limits import MOST_FORMAT_BITS, MOST_NARY_ARGUMENTS, MOST_ROUND
 from verify.model.network import Activation, Nary, Network, Node, Piecewise, RoundedConstant, StartValues, Sum, Term
 from verify.model.wording import counted, did_you_mean, quoted
@@ -234,9 +235,7 @@ class _Reader:
         """The code, and the exact value if rounding changed it."""
         number, written = self.number, Fraction(exact)
         if number.overflows(written):
-            largest = number.decode(number.at_rank(number.top_rank))
-            assert largest is not None
-            hint = f", whose largest number is {text}" if len(text := format_real(largest)) < 20 else ""
+            hint = f", whose largest number is {text}" if len(text := format_real(largest_value(number))) < 20 else ""
             raise place.error(f"this constant overflows {number}{hint}")
         code = number.round(exact)
         return code, None if number.decode(code) == written else written
