@@ -1,0 +1,1 @@
+"""Combinational claims: the obligations that every proof comes down to."""

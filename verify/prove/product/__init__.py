@@ -1,0 +1,1 @@
+"""Complete engines on the product machine, for pairs that share no structure."""

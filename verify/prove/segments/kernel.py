@@ -1,0 +1,248 @@
+"""The rules of a proof by cut points. Heuristics choose the moves; whatever they choose, the result is sound.
+
+A *cut* is a set of joint states in which both sides have given equally many outputs. A *segment* follows all the states
+of a cut symbolically, as *branches* that partition them, until every branch is closed. Each move leaves goals, and the
+segment stands if they are all proved.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bitblast.aig import FALSE, TRUE
+from bitblast.circuit import Circuit
+from verify.errors import InternalError
+from verify.prove.claims.obligation import Claim, Obligation
+from verify.system.frame import UNKNOWN, Frame, Wiring
+from verify.system.lookahead import Lookahead
+from verify.system.pair import SIDES, Pair
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """The joint states in which the registers have the given values, for some values of `logic`'s variables."""
+
+    logic: Circuit
+    assumptions: tuple[int, ...]
+    registers: tuple[tuple[int, ...], ...]
+    """For each side and register a literal of `logic`, or UNKNOWN if it may hold anything."""
+    witnesses: tuple[tuple[int, int], ...] | None
+    """For each variable, the side and register that gives its value. None for the start, which nothing may reach."""
+    rounds: tuple[int, ...] = (0, 0)
+    """Each side has run at least so many rounds. Its outputs up to the present round are dealt with."""
+
+
+def start_cut(pair: Pair) -> Cut:
+    return Cut(pair.setup, pair.constraints, pair.starts, None)
+
+
+class Unrollers:
+    """What unrolling a pair needs, built once for all its segments."""
+
+    def __init__(self, pair: Pair) -> None:
+        self.pair = pair
+        self.wirings = [
+            Wiring(system, range(len(system.next)), (bit for port in system.outputs for bit in port.word))
+            for system in pair.systems
+        ]
+        self.lookaheads = [Lookahead(system) for system in pair.systems]
+
+
+@dataclass(eq=False)
+class Branch:
+    name: int
+    guard: int
+    states: list[list[int]]
+    elapsed: list[int]
+    """Each side has run at least so many rounds in this segment."""
+    pending: list[bool]
+    """The side's present round may be an output round that is not dealt with yet."""
+
+
+Move = tuple[object, ...]
+"""The name of a method of `Segment` and its arguments, with branches by name."""
+
+
+class Goal(NamedTuple):
+    literal: int
+    is_relation: bool = False
+    """It only says that the next cut is reached, so a weaker cut may do without it."""
+
+
+class NeedsUnknown(Exception):
+    """A goal depends on a register that the cut says nothing about."""
+
+
+@dataclass(eq=False)
+class Segment:
+    unrollers: Unrollers
+    cut: Cut
+    bound: int | None
+    moves: list[Move] = field(default_factory=list)
+    goals: list[Goal] = field(default_factory=list)
+    targets: list[Cut] = field(default_factory=list)
+    uses_bound: bool = False
+
+    def __post_init__(self) -> None:
+        self.circuit = self.cut.logic.clone()
+        self._frames = [Frame(wiring, self.circuit) for wiring in self.unrollers.wirings]
+        self._open: list[Branch] = []
+        self._names, self._any_closed = 0, False
+        at_start = self.cut.witnesses is None
+        self.root = self._branch(TRUE, [list(state) for state in self.cut.registers], [0, 0], [at_start, at_start])
+
+    def attention(self, branch: Branch, side: int) -> int:
+        """Whether the side has an output to deal with in its present round."""
+        return self._signal(branch, side, self._system_attention(side)) if branch.pending[side] else FALSE
+
+    def step(self, branch: Branch, side: int, rounds: int = 1) -> None:
+        """Run one side, which must have no output in the rounds that it leaves."""
+        self._record("step", branch, side, rounds)
+        frame = self._frames[side]
+        frame.follow(branch.states[side])
+        for _ in range(rounds):
+            self._require(branch, self.attention(branch, side) ^ 1)
+            frame.advance()
+            branch.pending[side] = True
+        branch.elapsed[side] += rounds
+
+    def compare(self, branch: Branch) -> None:
+        """Deal with the present round of both sides: neither has an output, or both have the same one."""
+        self._record("compare", branch)
+        circuit, pair = self.circuit, self.unrollers.pair
+        first, second = (_known(self.attention(branch, side)) for side in SIDES)
+        self._require(branch, circuit.xor(first, second) ^ 1)
+        if first != FALSE and second != FALSE:
+            shown = [
+                _known(self._signal(branch, side, bit))
+                for side in SIDES
+                for port in pair.systems[side].outputs
+                for bit in port.word
+            ]
+            for agreement in circuit.import_cone(pair.comparison, pair.agreements, shown):
+                self._require(branch, circuit.or_(first ^ 1, agreement))
+        branch.pending = [False, False]
+
+    def split(self, branch: Branch, side: int, registers: Sequence[int], cases: Sequence[int]) -> list[Branch]:
+        """A branch for each case, in which register i of the list is bit i of the case. No other may be possible."""
+        self._record("split", branch, side, tuple(registers), tuple(cases))
+        _check(len(set(cases)) == len(cases) and all(0 <= case < 1 << len(registers) for case in cases), "split")
+        circuit, state = self.circuit, branch.states[side]
+        literals = [_known(state[register]) for register in registers]
+        cubes = [circuit.all_(bit ^ 1 ^ case >> i & 1 for i, bit in enumerate(literals)) for case in cases]
+        self._require(branch, circuit.any_(cubes))
+        self._open.remove(branch)
+        parts = []
+        for case, cube in zip(cases, cubes, strict=True):
+            states = [list(each) for each in branch.states]
+            for place, register in enumerate(registers):
+                states[side][register] = case >> place & 1
+            guard = branch.guard if len(cases) == 1 else circuit.and_(branch.guard, cube)
+            parts.append(self._branch(guard, states, list(branch.elapsed), list(branch.pending)))
+        return parts
+
+    def merge(self, kept: Branch, other: Branch) -> None:
+        """Let one branch stand for both."""
+        self._record("merge", kept, other.name)
+        _check(other is not kept and other in self._open and kept.pending == other.pending, "merge")
+        self._open.remove(other)
+        mux, guard = self.circuit.mux, other.guard
+        kept.states = [
+            [UNKNOWN if min(a, b) < 0 else mux(guard, b, a) for a, b in zip(mine, theirs, strict=True)]
+            for mine, theirs in zip(kept.states, other.states, strict=True)
+        ]
+        kept.elapsed = list(map(min, kept.elapsed, other.elapsed))
+        is_alone = len(self._open) == 1 and not self._any_closed
+        kept.guard = TRUE if is_alone else self.circuit.or_(kept.guard, guard)
+
+    def reach(self, branch: Branch, cut: Cut) -> None:
+        """Close a branch whose states all lie in a cut."""
+        self._close("reach", branch, len(self.targets))
+        self.targets.append(cut)
+        # Were a side allowed to stand still, an endless chain of segments could hide its later outputs.
+        _check(not any(branch.pending) and (all(branch.elapsed) or self.cut.witnesses is None), "reach")
+        _check(all(cut.rounds[side] <= self.round(branch, side) for side in SIDES), "reach")
+        assert cut.witnesses is not None
+        bound = [_known(branch.states[side][register]) for side, register in cut.witnesses]
+        kept = [(side, i) for side in SIDES for i, literal in enumerate(cut.registers[side]) if literal != UNKNOWN]
+        roots = [*(cut.registers[side][register] for side, register in kept), *cut.assumptions]
+        wanted = self.circuit.import_cone(cut.logic, roots, bound)
+        for (side, register), literal in zip(kept, wanted, strict=False):
+            differs = self.circuit.xor(_known(branch.states[side][register]), literal)
+            self._require(branch, differs ^ 1, is_relation=True)
+        for literal in wanted[len(kept) :]:
+            self._require(branch, literal, is_relation=True)
+
+    def fall_silent(self, branch: Branch) -> None:
+        """Close a branch in which neither side ever outputs again."""
+        self._close("fall_silent", branch)
+        for side in SIDES:
+            self._require(branch, self.attention(branch, side) ^ 1)
+            _check(self.unrollers.lookaheads[side].next_chance(branch.states[side]) is None, "fall_silent")
+
+    def pass_bound(self, branch: Branch) -> None:
+        """Close a branch in which all outputs of both sides up to the bound are dealt with."""
+        self._close("pass_bound", branch)
+        self.uses_bound = True
+        dealt_with = min(self.round(branch, side) - branch.pending[side] for side in SIDES)
+        _check(self.bound is not None and dealt_with >= self.bound, "pass_bound")
+
+    def round(self, branch: Branch, side: int) -> int:
+        """The least round that the side can be in."""
+        return self.cut.rounds[side] + branch.elapsed[side]
+
+    def obligation(self) -> Obligation:
+        """What remains to be proved of the moves so far."""
+        return Obligation(self.circuit, self.cut.assumptions, tuple(dict.fromkeys(goal.literal for goal in self.goals)))
+
+    def finish(self, claim: Claim) -> "Step":
+        """The record of a segment with no open branch, whose obligation is the claim's."""
+        _check(not self._open and claim.obligation.key == self.obligation().key, "finish")
+        return Step(self.cut, tuple(self.moves), tuple(self.targets), self.uses_bound, claim)
+
+    def _system_attention(self, side: int) -> int:
+        return self.unrollers.pair.systems[side].attention
+
+    def _signal(self, branch: Branch, side: int, literal: int) -> int:
+        frame = self._frames[side]
+        frame.follow(branch.states[side])
+        return frame.value(literal)
+
+    def _branch(self, guard: int, states: list[list[int]], elapsed: list[int], pending: list[bool]) -> Branch:
+        self._open.append(Branch(self._names, guard, states, elapsed, pending))
+        self._names += 1
+        return self._open[-1]
+
+    def _record(self, name: str, branch: Branch, *arguments: object) -> None:
+        _check(branch in self._open, name)
+        self.moves.append((name, branch.name, *arguments))
+
+    def _close(self, name: str, branch: Branch, *arguments: object) -> None:
+        self._record(name, branch, *arguments)
+        self._open.remove(branch)
+        self._any_closed = True
+
+    def _require(self, branch: Branch, literal: int, *, is_relation: bool = False) -> None:
+        if literal != TRUE:
+            self.goals.append(Goal(self.circuit.or_(branch.guard ^ 1, _known(literal)), is_relation))
+
+
+class Step(NamedTuple):
+    """A finished segment."""
+
+    cut: Cut
+    moves: tuple[Move, ...]
+    targets: tuple[Cut, ...]
+    uses_bound: bool
+    claim: Claim
+
+
+def _known(literal: int) -> int:
+    if literal < 0:
+        raise NeedsUnknown
+    return literal
+
+
+def _check(allowed: bool, move: str) -> None:
+    if not allowed:
+        raise InternalError(f"a proof tried the move {move} against its rules")

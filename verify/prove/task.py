@@ -1,0 +1,51 @@
+"""What an engine is given, and how it reports."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from verify.errors import InternalError
+from verify.simulate.replay import Replay, replay
+from verify.solvers import Backend
+from verify.system.pair import Pair
+
+
+class Progress(NamedTuple):
+    text: str = ""
+    proved_round: int | None = None
+    """The claim is proved with this round as its bound."""
+    needs_help: bool = False
+    """The engine has left its fast path, so the others should start."""
+
+
+class Found(Exception):
+    """An input that settles the task, confirmed by the exact simulator."""
+
+    def __init__(self, inputs: tuple[int, ...], run: Replay) -> None:
+        super().__init__(inputs, run)
+        self.inputs, self.run = inputs, run
+
+
+@dataclass(frozen=True)
+class Task:
+    """Prove the pair's claim, or raise `Found` through `try_input`."""
+
+    pair: Pair
+    bound: int | None
+    backend: Backend = "sat"
+    jobs: int = 1
+    report: Callable[[Progress], None] = lambda progress: None
+    any_output: bool = False
+    """The pair's outputs never agree, so a proof shows that there are none, and any output settles the task."""
+
+    def try_input(self, codes: Sequence[int], rounds: int | None) -> Replay:
+        """Replay an input for at most so many rounds a side; raises `Found` if it settles the task."""
+        run = replay(self.pair.correspondence, codes, self.bound, rounds)
+        if run.difference or (self.any_output and run.compared):
+            raise Found(tuple(codes), run)
+        return run
+
+    def confirm(self, codes: Sequence[int], rounds: int | None) -> None:
+        """Like `try_input`, for an input that a solver has shown to settle the task within so many rounds."""
+        self.try_input(codes, rounds)
+        raise InternalError(f"the solver's counterexample {tuple(codes)} does not replay on the simulator")
