@@ -1,0 +1,143 @@
+"""One machine on a cache-sized slice of a batch, each input in a *lane* of its own."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bitblast.compiled import Evaluator, to_bits, to_planes
+from bitblast.operators import Kind
+from verify.model.attention import When
+from verify.model.network import Network
+from verify.model.program import Program
+from verify.simulate.arithmetic import Array, arithmetic_of, code_type
+from verify.simulate.plan import Operand, Plan, Step, even_parts, plan
+from verify.simulate.wiring import graph_of
+
+MATRIX_BYTES = 1 << 21
+"""What the rows of a slice should take, to stay in the cache."""
+FEWEST_LANES, MOST_LANES = 256, 1 << 14
+CALL_ELEMENTS = 4096
+"""Copying this many numbers takes about as long as one more call into NumPy."""
+
+
+def _lane_count(wanted: int, row_bits: int) -> int:
+    """The size of equal slices that cover the batch."""
+    most = min(max(8 * MATRIX_BYTES // row_bits, FEWEST_LANES), MOST_LANES)
+    slices = -(-wanted // most)
+    return -(-wanted // slices)
+
+
+class ProgramLanes:
+    def __init__(self, program: Program, wanted: int) -> None:
+        words = 4 * -(-_lane_count(wanted, len(program.logic)) // 256)
+        self.count = 64 * words
+        self._program, self._rules = program, np.array(program.rules, np.int64)
+        self._evaluator = Evaluator(program.logic, words)
+        self._state = self._evaluator.values[1 : len(program.rules) + 1]
+
+    def start(self, inputs: Array) -> list[Array]:
+        """Go to round 0, from a row for each input port. Returns where each clause's condition holds."""
+        program = self._program
+        self._state[...] = self._evaluator.read([bit or 0 for bit in program.start])
+        self._state[list(program.inputs)] = to_planes(inputs)
+        self._evaluator.run()
+        return list(to_bits(self._evaluator.read([clause.condition for clause in program.attention])).view(bool))
+
+    def step(self) -> None:
+        self._state[...] = self._evaluator.read(self._rules)
+        self._evaluator.run()
+
+    def raised(self, flag: When) -> Array:
+        return np.asarray(to_bits(self._state[flag.index, None])[0].view(bool))
+
+    def outputs(self) -> Array:
+        return to_bits(self._state[list(self._program.outputs)])
+
+
+class _Call(NamedTuple):
+    kind: Kind
+    operands: list[Array]
+    out: Array
+    gathered: list[tuple[int, Array]]
+    """Operands that have to be copied together first: their positions and rows."""
+
+
+@lru_cache(maxsize=4)
+def _plan_of(network: Network) -> Plan:
+    return plan(graph_of(network))
+
+
+class NetworkLanes:
+    """Has the methods of `ProgramLanes`, with codes for bits."""
+
+    def __init__(self, network: Network, wanted: int) -> None:
+        self._network, self._arithmetic, layout = network, arithmetic_of(network.numbers), _plan_of(network)
+        self.count = _lane_count(wanted, 8 * self._arithmetic.dtype.itemsize * max(layout.row_count, 1))
+        self._matrix = np.zeros((layout.row_count, self.count), self._arithmetic.dtype)
+        self._calls = [call for step in layout.steps for call in self._calls_for(step)]
+        self._computed = np.array(list(layout.next_rows), np.intp)
+        self._results = np.array(list(layout.next_rows.values()), np.intp)
+        self._fixed = np.array(list(layout.next_codes), np.intp)
+        self._fixed_values = self._column(list(layout.next_codes.values()))
+        self._start = self._column([node.start or 0 for node in network.nodes])
+
+    def start(self, inputs: Array) -> list[Array]:
+        network, matrix, arithmetic = self._network, self._matrix, self._arithmetic
+        matrix[: len(network.nodes)] = self._start
+        matrix[list(network.inputs)] = arithmetic.load(inputs)
+        holds = []
+        for clause in network.attention:
+            # Canonical codes are equal just when they are the same number.
+            codes = arithmetic.store(matrix[[node for node, _ in clause.condition]])
+            required = arithmetic.store(self._column([code for _, code in clause.condition]))
+            holds.append((codes == required).all(axis=0))
+        return holds
+
+    def step(self) -> None:
+        matrix, compute = self._matrix, self._arithmetic.compute
+        for kind, operands, out, gathered in self._calls:
+            if gathered:
+                operands = list(operands)
+                for position, rows in gathered:
+                    operands[position] = matrix.take(rows, axis=0)
+            compute(kind, operands, out)
+        matrix[self._computed] = matrix[self._results]
+        matrix[self._fixed] = self._fixed_values
+
+    def raised(self, flag: When) -> Array:
+        assert flag.threshold is not None
+        bits = np.empty(self.count, self._arithmetic.dtype)
+        self._arithmetic.compute(Kind.AT_LEAST, (self._matrix[flag.index], self._column([flag.threshold])[0]), bits)
+        return bits.astype(bool)
+
+    def outputs(self) -> Array:
+        return self._arithmetic.store(self._matrix[list(self._network.outputs)])
+
+    def _column(self, codes: Sequence[int]) -> Array:
+        return self._arithmetic.load(np.array(codes, code_type(self._network.numbers)))[:, None]
+
+    def _calls_for(self, step: Step) -> list[_Call]:
+        parts = list(even_parts(step))
+        if (len(parts) - 1) * CALL_ELEMENTS > len(step.rows) * self.count:
+            parts = [step]
+        return [self._call(part) for part in parts]
+
+    def _call(self, step: Step) -> _Call:
+        operands, gathered = [], []
+        for position, operand in enumerate(step.operands):
+            if (view := self._in_place(operand)) is None:
+                view = np.array(operand.items, np.intp)
+                gathered.append((position, view))
+            operands.append(view)
+        return _Call(step.kind, operands, self._matrix[step.rows.start : step.rows.stop], gathered)
+
+    def _in_place(self, operand: Operand) -> Array | None:
+        constant, items = operand
+        if constant:
+            return self._column(items)
+        rows = range(items[0], items[-1] + 1)
+        if len(set(items)) == 1 or (len(rows) == len(items) and items == list(rows)):
+            return self._matrix[rows.start : rows.stop]
+        return None

@@ -1,0 +1,105 @@
+"""Arranges a network's round as a few array operations over a matrix with a row for each live value.
+
+Operations of one kind and level run together. A block of rows is used again once its values are dead, which keeps
+the matrix in the cache, and operands that lie evenly spaced are read in place rather than copied.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bitblast.operators import Kind, evaluate
+from verify.model.graph import Constant, Graph, Operation
+
+
+class Operand(NamedTuple):
+    constant: bool
+    items: Sequence[int]
+    """For each operation of the step, a code if `constant`, else a row."""
+
+
+class Step(NamedTuple):
+    kind: Kind
+    operands: tuple[Operand, ...]
+    rows: range
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Row i, for each node i, holds that node's value."""
+
+    steps: list[Step]
+    row_count: int
+    next_rows: dict[int, int]
+    """Where the steps leave each node's next value, unless it is constant."""
+    next_codes: dict[int, int]
+
+
+def plan(graph: Graph) -> Plan:
+    constants, operations = _fold_constants(graph)
+    groups = _group(operations, constants)
+    last_read = {slot: at for at, group in enumerate(groups) for each in group for slot in operations[each].operands}
+    last_read.update(dict.fromkeys(graph.next, len(groups)))
+    row_count = len(graph.next)
+    place = {**constants, **{node: node for node in range(row_count)}}
+    free: defaultdict[int, list[range]] = defaultdict(list)
+    dying: defaultdict[int, list[range]] = defaultdict(list)
+    steps = []
+    for at, group in enumerate(groups):
+        if free[len(group)]:
+            rows = free[len(group)].pop()
+        else:
+            rows, row_count = range(row_count, row_count + len(group)), row_count + len(group)
+        place.update(zip(group, rows, strict=True))
+        columns = zip(*(operations[slot].operands for slot in group), strict=True)
+        operands = tuple(Operand(slots[0] in constants, [place[slot] for slot in slots]) for slots in columns)
+        steps.append(Step(operations[group[0]].operator.kind, operands, rows))
+        dying[max(last_read.get(slot, at) for slot in group)].append(rows)
+        for block in dying.pop(at, ()):
+            free[len(block)].append(block)
+    next_rows = {node: place[slot] for node, slot in enumerate(graph.next) if slot not in constants}
+    next_codes = {node: place[slot] for node, slot in enumerate(graph.next) if slot in constants}
+    return Plan(steps, row_count, next_rows, next_codes)
+
+
+def even_parts(step: Step) -> Iterator[Step]:
+    """Split a step so that in each part every operand is constant, or one row, or consecutive rows."""
+    rows = [operand.items for operand in step.operands if not operand.constant]
+    strides = [tuple(items[i + 1] - items[i] for items in rows) for i in range(len(step.rows) - 1)]
+    start = 0
+    for stop in range(1, len(step.rows) + 1):
+        if stop == len(step.rows) or strides[stop - 1] != strides[start] or not {*strides[start]} <= {0, 1}:
+            operands = tuple(Operand(constant, items[start:stop]) for constant, items in step.operands)
+            yield Step(step.kind, operands, step.rows[start:stop])
+            start = stop
+
+
+def _fold_constants(graph: Graph) -> tuple[dict[int, int], dict[int, Operation]]:
+    constants, operations = {}, {}
+    for slot, value in enumerate(graph.values):
+        if isinstance(value, Constant):
+            constants[slot] = value.code
+        elif isinstance(value, Operation):
+            if all(operand in constants for operand in value.operands):
+                constants[slot] = evaluate(value.operator, [constants[operand] for operand in value.operands])
+            else:
+                operations[slot] = value
+    return constants, operations
+
+
+def _group(operations: dict[int, Operation], constants: dict[int, int]) -> list[list[int]]:
+    """Each operation goes just before its first reader, so that products are not held until their sum needs them."""
+    level: dict[int, int] = {}
+    for slot, operation in operations.items():
+        level[slot] = 1 + max(level.get(operand, 0) for operand in operation.operands)
+    latest: dict[int, int] = {}
+    for slot in reversed(operations):
+        level[slot] = latest.get(slot, level[slot])
+        for operand in operations[slot].operands:
+            latest[operand] = min(latest.get(operand, level[slot]), level[slot] - 1)
+    groups = defaultdict(list)
+    for slot, operation in operations.items():
+        shape = tuple(operand in constants for operand in operation.operands)
+        groups[level[slot], operation.operator.kind, shape].append(slot)
+    return [groups[key] for key in sorted(groups)]
