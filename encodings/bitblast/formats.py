@@ -14,17 +14,42 @@ Real = Fraction | float
 
 def is_negative(value: Real) -> bool:
     """Whether the sign is minus, as it is for -0.0."""
-    return math.copysign(1, value) < 0 if isinstance(value, float) else value < 0
+    return math.copysign(1, value) < 0 if isinstance(value, float) else value.numerator < 0
 
 
-def _floor_log(value: Fraction, base: int) -> int:
-    """The e with base**e <= value < base**(e + 1)."""
-    exponent = int((value.numerator.bit_length() - value.denominator.bit_length()) / math.log2(base))
-    while Fraction(base) ** exponent > value:
-        exponent -= 1
-    while Fraction(base) ** (exponent + 1) <= value:
-        exponent += 1
+def is_nan(value: Real) -> bool:
+    return isinstance(value, float) and math.isnan(value)
+
+
+def is_finite(value: Real) -> bool:
+    return not isinstance(value, float) or math.isfinite(value)
+
+
+def _in_units(value: Real, base: int, exponent: int) -> tuple[int, int]:
+    """Numerator and denominator of |value| / base**exponent. Plain integers are much faster than fractions."""
+    numerator, denominator = value.as_integer_ratio()
+    if exponent < 0:
+        return abs(numerator) * base**-exponent, denominator
+    return abs(numerator), denominator * base**exponent
+
+
+def _floor_log(value: Real, base: int) -> int:
+    """The e with base**e <= |value| < base**(e + 1)."""
+    numerator, denominator = value.as_integer_ratio()
+    exponent = int((numerator.bit_length() - denominator.bit_length()) / math.log2(base))
+    numerator, denominator = _in_units(value, base, exponent)
+    while numerator < denominator:
+        exponent, numerator = exponent - 1, numerator * base
+    while numerator >= denominator * base:
+        exponent, denominator = exponent + 1, denominator * base
     return exponent
+
+
+def _nearest_multiple(value: Real, base: int, exponent: int) -> int:
+    """The integer nearest to |value| / base**exponent, ties to even."""
+    numerator, denominator = _in_units(value, base, exponent)
+    below, rest = divmod(numerator, denominator)
+    return below + (2 * rest > denominator or (2 * rest == denominator and below % 2 == 1))
 
 
 @dataclass(frozen=True)
@@ -75,11 +100,11 @@ class Ieee:
 
     def round(self, value: Real) -> int:
         """The code nearest to the value, ties to even."""
-        if value != value:
+        if is_nan(value):
             return self.nan
         sign = self.sign_bit if is_negative(value) else 0
-        infinite = value in (math.inf, -math.inf)
-        magnitude = self.largest + 1 if infinite else self._unbounded_magnitude(Fraction(value))
+        infinite = not is_finite(value)
+        magnitude = self.largest + 1 if infinite else self._unbounded_magnitude(value)
         if magnitude <= self.largest:
             return sign | magnitude
         if self.saturate and not (infinite and self.infinities):
@@ -89,11 +114,11 @@ class Ieee:
     def overflows(self, value: Fraction) -> bool:
         return self._unbounded_magnitude(value) > self.largest
 
-    def _unbounded_magnitude(self, value: Fraction) -> int:
+    def _unbounded_magnitude(self, value: Real) -> int:
         if not value:
             return 0
-        exponent = max(_floor_log(abs(value), 2), 1 - self.bias)
-        significand = round(abs(value) / Fraction(2) ** (exponent - self.fraction_bits))
+        exponent = max(_floor_log(value, 2), 1 - self.bias)
+        significand = _nearest_multiple(value, 2, exponent - self.fraction_bits)
         # The hidden bit, and a carry out of the significand, add to the exponent field.
         return (exponent + self.bias - 1 << self.fraction_bits) + significand
 
@@ -111,7 +136,7 @@ class Ieee:
     def __str__(self) -> str:
         plain = Ieee(self.exponent_bits, self.fraction_bits, self.infinities)
         names = (name for name, known in NAMED_FORMATS.items() if known == plain)
-        name = next(names, f"E{self.exponent_bits}M{self.fraction_bits}")
+        name = next(names, f"E{self.exponent_bits}M{self.fraction_bits}{'' if self.infinities else 'FN'}")
         return f"{name} (saturating)" if self.saturate else name
 
 
@@ -164,17 +189,17 @@ class Radix:
 
     def round(self, value: Real) -> int:
         """The canonical code nearest to a finite value, ties to even."""
-        rank = min(self._unbounded_rank(Fraction(value)), self.top_rank)
-        return self.at_rank(-rank if value < 0 else rank)
+        rank = min(self._unbounded_rank(value), self.top_rank)
+        return self.at_rank(-rank if is_negative(value) else rank)
 
     def overflows(self, value: Fraction) -> bool:
         return self._unbounded_rank(value) > self.top_rank
 
-    def _unbounded_rank(self, value: Fraction) -> int:
+    def _unbounded_rank(self, value: Real) -> int:
         if not value:
             return 0
-        exponent = max(_floor_log(abs(value), self.base) + 1, -self.top_exponent)
-        significand = round(abs(value) / Fraction(self.base) ** (exponent - self.p))
+        exponent = max(_floor_log(value, self.base) + 1, -self.top_exponent)
+        significand = _nearest_multiple(value, self.base, exponent - self.p)
         return (exponent + self.top_exponent) * self._per_exponent + significand
 
     @cached_property

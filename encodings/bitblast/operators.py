@@ -7,9 +7,10 @@ import math
 from collections.abc import Sequence
 from enum import StrEnum
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
-from bitblast.formats import Format, Ieee, Radix, Real, is_negative
+from bitblast.formats import Format, Ieee, Radix, Real, is_finite, is_nan, is_negative
 
 
 class Kind(StrEnum):
@@ -73,8 +74,8 @@ def same_number(first: Format, first_code: int, second: Format, second_code: int
     a, b = first.decode(first_code), second.decode(second_code)
     if a is None or b is None:
         return False
-    if a != a or b != b:
-        return a != a and b != b
+    if is_nan(a) or is_nan(b):
+        return is_nan(a) and is_nan(b)
     signed_zeros = isinstance(first, Ieee) and isinstance(second, Ieee)
     return a == b and (not signed_zeros or is_negative(a) == is_negative(b))
 
@@ -87,16 +88,17 @@ def evaluate(operator: Operator, codes: Sequence[int]) -> int:
     if kind is Kind.SAME:
         assert formats[0] is not None and formats[1] is not None
         return int(same_number(formats[0], codes[0], formats[1], codes[1]))
-    values = [_value(number, code) for number, code in zip(formats, codes, strict=True)]
+    values = list(map(_value, formats, codes))
     if result is None:
         return int(values[0] >= values[1])
     if kind is Kind.RECODE:
         assert formats[0] is not None
-        code = result.round(values[0] if isinstance(result, Ieee) or not _is_special(values[0]) else Fraction(0))
+        code = result.round(values[0] if isinstance(result, Ieee) or is_finite(values[0]) else Fraction(0))
         return code if same_number(formats[0], codes[0], result, code) else result.round(Fraction(0))
     return result.round(_exact_result(kind, values))
 
 
+@lru_cache(maxsize=1 << 12)
 def _value(number: Format | None, code: int) -> Real:
     value = Fraction(code) if number is None else number.decode(code)
     if value is None:
@@ -107,7 +109,7 @@ def _value(number: Format | None, code: int) -> Real:
 def _exact_result(kind: Kind, values: list[Real]) -> Real:
     if kind is Kind.SELECT:
         return values[1] if values[0] else values[2]
-    if any(value != value for value in values):
+    if any(map(is_nan, values)):
         return math.nan
     a, b = values[0], values[-1]
     match kind:
@@ -130,25 +132,25 @@ def _exact_result(kind: Kind, values: list[Real]) -> Real:
     raise ValueError(f"{kind} gives no number")
 
 
-def _is_special(value: Real) -> bool:
-    return isinstance(value, float) and not math.isfinite(value)
-
-
 def _negated(value: Real) -> Real:
-    if value == 0:
+    if not value:
         return Fraction(0) if is_negative(value) else -0.0
     return -value
 
 
 def _sum(a: Real, b: Real) -> Real:
-    if _is_special(a) or _is_special(b):
-        return sum(value for value in (a, b) if _is_special(value))
-    return Fraction(a) + Fraction(b) or (-0.0 if is_negative(a) and is_negative(b) else Fraction(0))
+    if not (is_finite(a) and is_finite(b)):
+        return sum(value for value in (a, b) if not is_finite(value))
+    if a and b:
+        return a + b
+    return a or b or (-0.0 if is_negative(a) and is_negative(b) else Fraction(0))
 
 
 def _product(a: Real, b: Real) -> Real:
-    if _is_special(a) or _is_special(b):
-        magnitude: Real = math.nan if a == 0 or b == 0 else math.inf
+    if not (is_finite(a) and is_finite(b)):
+        magnitude: Real = math.inf if a and b else math.nan
+    elif a and b:
+        return a * b
     else:
-        magnitude = abs(Fraction(a) * Fraction(b))
+        magnitude = Fraction(0)
     return _negated(magnitude) if is_negative(a) != is_negative(b) else magnitude
