@@ -7,7 +7,6 @@ gates. Every term is a Boolean constant, and a float is only ever built from its
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
-
 from bitblast.circuit import Circuit
 from bitblast.formats import Format, Ieee
 from bitblast.operators import Kind, Operator, width_of

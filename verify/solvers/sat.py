@@ -1,8 +1,10 @@
 """CaDiCaL 1.9.5, through python-sat."""
 
+import signal
+import sys
 from collections.abc import Iterable, Sequence
 
-from pysat.solvers import Cadical195
+from pysat.solvers import Cadical195, pysolvers
 
 from bitblast.circuit import Circuit
 from bitblast.cnf import CnfEncoder
@@ -26,8 +28,12 @@ class SatSolver:
         if conflicts is not None:
             # python-sat takes 0 for no limit.
             self._solver.conf_budget(min(max(conflicts, 1), MOST_CONFLICTS))
-        # Plain solve() would report a spent budget as "unsatisfiable".
-        answer: bool | None = self._solver.solve_limited(terms)
+        try:
+            # Plain solve() would report a spent budget as "unsatisfiable".
+            answer: bool | None = self._solver.solve_limited(terms)
+        except pysolvers.error:
+            _restore_ctrl_c()
+            raise KeyboardInterrupt from None
         if answer:
             self._model = self._solver.get_model()
         elif answer is False:
@@ -44,3 +50,10 @@ class SatSolver:
 
     def core(self) -> set[int]:
         return self._core
+
+
+def _restore_ctrl_c() -> None:
+    """python-sat jumps out of its own handler of SIGINT, which leaves that installed and the signal blocked."""
+    signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])

@@ -13,7 +13,7 @@ NO_BUDGET = 2**32 - 1
 class SmtSolver:
     """z3 turns each batch of floats into bits by its own rules, and its incremental SAT core takes it from there.
 
-    Its general solver, the only one to take floats and assumptions together, is many times slower.
+    Its general solver, which takes floats as they are, is three to eight times slower on one operator.
     """
 
     def __init__(self, circuit: Circuit) -> None:
@@ -41,8 +41,11 @@ class SmtSolver:
             pairs = zip(assumptions, formulas, strict=True)
             self._core = {literal for literal, formula in pairs if formula.get_id() in failed}
             return False
+        reason = self._solver.reason_unknown()
+        if reason == "interrupted from keyboard":
+            raise KeyboardInterrupt
         if conflicts is None:
-            raise RuntimeError(f"z3 gave no answer: {self._solver.reason_unknown()}")
+            raise RuntimeError(f"z3 gave no answer: {reason}")
         return None
 
     def values(self, literals: Iterable[int]) -> list[int]:
