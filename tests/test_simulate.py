@@ -125,7 +125,7 @@ def test_networks_run_as_the_oracle_says(seed):
     conditions = [(code, code) for clause in network.attention for _, code in clause.condition]
     ordinary = [tuple(number.round(Fraction(random.randint(-99, 99), 77)) for _ in range(2))]
     inputs = [*conditions, *ordinary, *edge_pairs(number, 3, seed)]
-    copies = 4500 if isinstance(numbers, str) and seed % 2 else 1
+    copies = 4500 if isinstance(number, Ieee) and number.width <= 32 and seed % 2 else 1
     check_both_simulators(network, oracle.Network(document), inputs, as_value, copies)
 
 

@@ -55,6 +55,8 @@ def run_batch(machine: Machine, inputs: ArrayLike, rounds: int) -> list[OutputRo
         rounds = max((each for table in timetables for each in table.rounds if each <= rounds), default=0)
     found: dict[int, OutputRound] = {}
     with np.errstate(all="ignore"):
+        # NumPy copies broadcast rows that are shorter than its buffer. Leaving `errstate` restores the size.
+        np.setbufsize(1024)
         lanes = NetworkLanes(machine, len(rows)) if isinstance(machine, Network) else ProgramLanes(machine, len(rows))
         ports = np.zeros((len(machine.inputs), lanes.count), rows.dtype)
         for first in range(0, len(rows), lanes.count):

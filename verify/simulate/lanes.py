@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,9 +15,10 @@ from verify.simulate.arithmetic import Array, arithmetic_of, code_type
 from verify.simulate.plan import Operand, Plan, Step, even_parts, plan
 from verify.simulate.wiring import graph_of
 
-MATRIX_BYTES = 1 << 21
+MATRIX_BYTES = 1 << 22
 """What the rows of a slice should take, to stay in the cache."""
 FEWEST_LANES, MOST_LANES = 256, 1 << 14
+CACHE_LINE = 64
 CALL_ELEMENTS = 4096
 """Copying this many numbers takes about as long as one more call into NumPy."""
 
@@ -26,7 +27,14 @@ def _lane_count(wanted: int, row_bits: int) -> int:
     """The size of equal slices that cover the batch."""
     most = min(max(8 * MATRIX_BYTES // row_bits, FEWEST_LANES), MOST_LANES)
     slices = -(-wanted // most)
-    return -(-wanted // slices)
+    return -(-wanted // slices // CACHE_LINE) * CACHE_LINE
+
+
+def _aligned_matrix(rows: int, lanes: int, dtype: np.dtype[Any]) -> Array:
+    """A vector that straddles two cache lines costs twice as much."""
+    memory = np.zeros(rows * lanes + CACHE_LINE, dtype)
+    skip = -memory.ctypes.data % CACHE_LINE // dtype.itemsize
+    return memory[skip : skip + rows * lanes].reshape(rows, lanes)
 
 
 class ProgramLanes:
@@ -74,18 +82,18 @@ class NetworkLanes:
 
     def __init__(self, network: Network, wanted: int) -> None:
         self._network, self._arithmetic, layout = network, arithmetic_of(network.numbers), _plan_of(network)
-        self.count = _lane_count(wanted, 8 * self._arithmetic.dtype.itemsize * max(layout.row_count, 1))
-        self._matrix = np.zeros((layout.row_count, self.count), self._arithmetic.dtype)
+        self.count = _lane_count(wanted, 8 * self._arithmetic.dtype.itemsize * layout.row_count)
+        self._matrix = _aligned_matrix(layout.row_count, self.count, self._arithmetic.dtype)
         self._calls = [call for step in layout.steps for call in self._calls_for(step)]
-        self._computed = np.array(list(layout.next_rows), np.intp)
-        self._results = np.array(list(layout.next_rows.values()), np.intp)
+        self._state, self._scratch = np.split(self._matrix, [len(network.nodes)])
+        self._results = np.array(layout.next_rows, np.intp) - len(network.nodes)
         self._fixed = np.array(list(layout.next_codes), np.intp)
         self._fixed_values = self._column(list(layout.next_codes.values()))
         self._start = self._column([node.start or 0 for node in network.nodes])
 
     def start(self, inputs: Array) -> list[Array]:
         network, matrix, arithmetic = self._network, self._matrix, self._arithmetic
-        matrix[: len(network.nodes)] = self._start
+        self._state[...] = self._start
         matrix[list(network.inputs)] = arithmetic.load(inputs)
         holds = []
         for clause in network.attention:
@@ -103,7 +111,7 @@ class NetworkLanes:
                 for position, rows in gathered:
                     operands[position] = matrix.take(rows, axis=0)
             compute(kind, operands, out)
-        matrix[self._computed] = matrix[self._results]
+        self._scratch.take(self._results, axis=0, out=self._state, mode="wrap")
         matrix[self._fixed] = self._fixed_values
 
     def raised(self, flag: When) -> Array:
@@ -119,10 +127,10 @@ class NetworkLanes:
         return self._arithmetic.load(np.array(codes, code_type(self._network.numbers)))[:, None]
 
     def _calls_for(self, step: Step) -> list[_Call]:
-        parts = list(even_parts(step))
-        if (len(parts) - 1) * CALL_ELEMENTS > len(step.rows) * self.count:
-            parts = [step]
-        return [self._call(part) for part in parts]
+        whole, affordable = self._call(step), len(step.rows) * self.count // CALL_ELEMENTS
+        if whole.gathered and affordable and len(parts := list(even_parts(step))) - 1 <= affordable:
+            return [self._call(part) for part in parts]
+        return [whole]
 
     def _call(self, step: Step) -> _Call:
         operands, gathered = [], []

@@ -31,8 +31,8 @@ class Plan:
 
     steps: list[Step]
     row_count: int
-    next_rows: dict[int, int]
-    """Where the steps leave each node's next value, unless it is constant."""
+    next_rows: list[int]
+    """Where the steps leave each node's next value, unless it is in `next_codes`. These rows follow the nodes'."""
     next_codes: dict[int, int]
 
 
@@ -41,26 +41,42 @@ def plan(graph: Graph) -> Plan:
     groups = _group(operations, constants)
     last_read = {slot: at for at, group in enumerate(groups) for each in group for slot in operations[each].operands}
     last_read.update(dict.fromkeys(graph.next, len(groups)))
-    row_count = len(graph.next)
-    place = {**constants, **{node: node for node in range(row_count)}}
-    free: defaultdict[int, list[range]] = defaultdict(list)
-    dying: defaultdict[int, list[range]] = defaultdict(list)
+    spare_row = len(graph.next)
+    place = {**constants, **{node: node for node in range(spare_row)}}
+    blocks = _Blocks(spare_row)
     steps = []
     for at, group in enumerate(groups):
-        if free[len(group)]:
-            rows = free[len(group)].pop()
-        else:
-            rows, row_count = range(row_count, row_count + len(group)), row_count + len(group)
-        place.update(zip(group, rows, strict=True))
         columns = zip(*(operations[slot].operands for slot in group), strict=True)
         operands = tuple(Operand(slots[0] in constants, [place[slot] for slot in slots]) for slots in columns)
+        rows = blocks.allocate(operands, at, max(last_read.get(slot, at) for slot in group))
+        place.update(zip(group, rows, strict=True))
         steps.append(Step(operations[group[0]].operator.kind, operands, rows))
-        dying[max(last_read.get(slot, at) for slot in group)].append(rows)
-        for block in dying.pop(at, ()):
-            free[len(block)].append(block)
-    next_rows = {node: place[slot] for node, slot in enumerate(graph.next) if slot not in constants}
-    next_codes = {node: place[slot] for node, slot in enumerate(graph.next) if slot in constants}
-    return Plan(steps, row_count, next_rows, next_codes)
+    next_rows = [spare_row if slot in constants else place[slot] for slot in graph.next]
+    next_codes = {node: constants[slot] for node, slot in enumerate(graph.next) if slot in constants}
+    return Plan(steps, max(blocks.row_count, spare_row + 1), next_rows, next_codes)
+
+
+class _Blocks:
+    def __init__(self, row_count: int) -> None:
+        self.row_count = row_count
+        self._free: defaultdict[int, list[range]] = defaultdict(list)
+        self._dying: defaultdict[int, list[range]] = defaultdict(list)
+
+    def allocate(self, operands: Sequence[Operand], now: int, last_read: int) -> range:
+        """Rows for a step's results. Best of all are those of an operand that nothing reads afterwards."""
+        size, dying = len(operands[0].items), self._dying[now]
+        first, *others = (items for constant, items in operands if not constant)
+        rows = range(first[0], first[0] + size)
+        if rows in dying and first == list(rows) and not any(row in rows for items in others for row in items):
+            dying.remove(rows)
+        elif self._free[size]:
+            rows = self._free[size].pop()
+        else:
+            rows, self.row_count = range(self.row_count, self.row_count + size), self.row_count + size
+        self._dying[last_read].append(rows)
+        for block in self._dying.pop(now):
+            self._free[len(block)].append(block)
+        return rows
 
 
 def even_parts(step: Step) -> Iterator[Step]:

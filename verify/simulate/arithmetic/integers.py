@@ -56,6 +56,7 @@ class IntegerArithmetic:
         if kind is Kind.SELECT:
             out[...] = np.where(a != 0, operands[1], b)
             return
+        has_nan = isinstance(self._number, Ieee) and (_ranks(a) == self._nan) | (_ranks(b) == self._nan)
         match kind:
             case Kind.ADD:
                 out[...] = self._sum(a, b)
@@ -75,9 +76,7 @@ class IntegerArithmetic:
                 out[...] = ~_is_less(a, b)
             case _:
                 raise ValueError(f"{kind} is not an operation of a network")
-        if isinstance(self._number, Ieee):
-            has_nan = (_ranks(a) == self._nan) | (_ranks(b) == self._nan)
-            np.copyto(out, self._constant(0 if kind is Kind.AT_LEAST else self._nan), where=has_nan)
+        np.copyto(out, self._constant(0 if kind is Kind.AT_LEAST else self._nan), where=has_nan)
 
     def _sum(self, a: Array, b: Array) -> Array:
         swap = _ranks(a) < _ranks(b)

@@ -29,4 +29,4 @@ class Arithmetic(Protocol):
         """The canonical codes."""
 
     def compute(self, kind: Kind, operands: Sequence[Array], out: Array) -> None:
-        """Operands broadcast to the shape of `out`, and do not overlap it. NumPy may warn of overflow and NaN."""
+        """Operands broadcast to the shape of `out`, which may be one of them. NumPy may warn of overflow and NaN."""
