@@ -69,6 +69,15 @@ class Aig:
         a, b = a & ~1, b & ~1
         return self.or_(self.and_(a, b ^ 1), self.and_(a ^ 1, b)) ^ negated
 
+    def xor_operands(self, node: int) -> tuple[int, int] | None:
+        """Two literals whose exclusive or a gate is, if it has that shape."""
+        left, right = self.left, self.right
+        a, b = left[node], right[node]
+        if not a & b & 1 or left[a >> 1] <= 0 or left[b >> 1] <= 0:
+            return None
+        opposed = left[a >> 1] ^ left[b >> 1] == 1 and right[a >> 1] ^ right[b >> 1] == 1
+        return (left[a >> 1], right[a >> 1]) if opposed else None
+
     def mux(self, condition: int, then: int, otherwise: int) -> int:
         if then == otherwise:
             return then

@@ -66,19 +66,19 @@ class Circuit(Aig):
         self.cells.append(Cell(operator, operands, result))
         return result
 
-    def cone(self, roots: Iterable[int]) -> list[int]:
+    def cone(self, roots: Iterable[int]) -> "array[int]":
         """The nodes that the literals depend on, in order, without the constant. Cells come whole."""
         left, right, reached = self.left, self.right, bytearray(len(self))
         for literal in roots:
             reached[literal >> 1] = 1
-        nodes, node = [], len(self)
+        nodes, node = array("i"), len(self)
         while (node := reached.rfind(1, 1, node)) > 0:
             if left[node] >= 0:
                 nodes.append(node)
                 reached[left[node] >> 1] = reached[right[node] >> 1] = 1
                 continue
             cell = self.cells[~left[node]]
-            nodes += (literal >> 1 for literal in reversed(cell.result))
+            nodes.extend(literal >> 1 for literal in reversed(cell.result))
             node = nodes[-1]
             for operand in cell.operands:
                 for literal in operand:

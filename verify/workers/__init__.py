@@ -1,1 +1,155 @@
+"""Worker processes that can be paused and killed at any moment, even inside a solver that holds the GIL."""
 
+import ctypes
+import multiprocessing
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from typing import Any, Self, TypeVar
+
+from verify.errors import InternalError
+
+Send = Callable[[object], None]
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+_PR_SET_PDEATHSIG = 1
+_is_worker = False
+
+
+@dataclass(frozen=True)
+class Returned:
+    value: Any
+
+
+@dataclass(frozen=True)
+class Raised:
+    error: Exception
+
+
+@dataclass(frozen=True)
+class Died:
+    """The process ended with no answer, as it does when the system runs out of memory."""
+
+
+class WorkerLost(Exception):
+    pass
+
+
+class Worker:
+    """Runs `job(send)` in a fork of this process, so the job needs no pickling. Only its messages do."""
+
+    def __init__(self, job: Callable[[Send], object], niceness: int = 0) -> None:
+        self.connection, theirs = multiprocessing.Pipe(duplex=False)
+        # A worker of a worker stays in its parent's process group, so that one signal reaches both.
+        self._leads_group = not _is_worker
+        parent = os.getpid()
+        sys.stdout.flush()
+        self._pid = os.fork()
+        if self._leads_group:
+            # Both processes do this, since either may run first.
+            with suppress(OSError):
+                os.setpgid(self._pid, self._pid)
+        if not self._pid:
+            try:
+                _serve(job, theirs, parent, niceness)
+            finally:
+                os._exit(0)
+        theirs.close()
+
+    def receive(self) -> object:
+        """What the job sent, or how it ended: `Returned`, `Raised` or `Died`."""
+        try:
+            return self.connection.recv()
+        except (EOFError, OSError):
+            return Died()
+
+    def pause(self) -> None:
+        self._signal(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        self._signal(signal.SIGCONT)
+
+    def kill(self) -> None:
+        self._signal(signal.SIGKILL)
+        with suppress(ChildProcessError):
+            os.waitpid(self._pid, 0)
+        self.connection.close()
+
+    def _signal(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            (os.killpg if self._leads_group else os.kill)(self._pid, number)
+
+
+def _serve(job: Callable[[Send], object], connection: "Connection[Any, Any]", parent: int, niceness: int) -> None:
+    global _is_worker
+    _is_worker = True
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        return
+    os.nice(niceness)
+    # Nothing here uses BLAS, and starting its threads slows the import of NumPy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        connection.send(Returned(job(connection.send)))
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        try:
+            connection.send(Raised(error))
+        except Exception:
+            connection.send(Raised(InternalError(error.__notes__[-1])))
+
+
+class Team:
+    """Workers that are all killed when the `with` block is left, however it is left."""
+
+    def __init__(self) -> None:
+        self.workers: list[Worker] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in list(self.workers):
+            self.dismiss(worker)
+
+    def start(self, job: Callable[[Send], object], niceness: int = 0) -> Worker:
+        self.workers.append(Worker(job, niceness))
+        return self.workers[-1]
+
+    def dismiss(self, worker: Worker) -> None:
+        self.workers.remove(worker)
+        worker.kill()
+
+    def ready(self, among: Iterable[Worker], seconds: float | None) -> list[Worker]:
+        """The workers that have a message, after waiting at most so long for one."""
+        by_connection = {worker.connection: worker for worker in among}
+        waiting = wait(list(by_connection), seconds)
+        return [worker for connection, worker in by_connection.items() if connection in waiting]
+
+
+def map_unordered(function: Callable[[Item], Answer], items: Sequence[Item], jobs: int) -> Generator[tuple[Item, Answer], None, None]:
+    """Each item with its answer, as they come. Closing the iterator kills the work in progress."""
+    if jobs == 1 or len(items) == 1:
+        yield from ((item, function(item)) for item in items)
+        return
+    waiting, running = list(reversed(items)), dict[Worker, Item]()
+    with Team() as team:
+        while waiting or running:
+            while waiting and len(running) < jobs:
+                running[team.start(lambda _: function(waiting[-1]))] = waiting[-1]
+                waiting.pop()
+            for worker in team.ready(running, None):
+                ending = worker.receive()
+                team.dismiss(worker)
+                if isinstance(ending, Raised):
+                    raise ending.error
+                if not isinstance(ending, Returned):
+                    raise WorkerLost
+                yield running.pop(worker), ending.value

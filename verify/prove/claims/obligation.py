@@ -89,6 +89,8 @@ class Lemma(NamedTuple):
 class ByLemmas:
     """Each lemma assumes only assumptions and earlier truths, and every goal is among those."""
 
+    circuit: Circuit
+    """The obligation's circuit, with the further nodes that lemmas name."""
     lemmas: tuple[Lemma, ...]
 
 
@@ -111,6 +113,6 @@ class Claim:
         match self.method:
             case ByGates(claim) | BySweep(_, claim):
                 return [claim]
-            case ByLemmas(lemmas):
+            case ByLemmas(_, lemmas):
                 return list(dict.fromkeys(lemma.claim for lemma in lemmas))
         return []

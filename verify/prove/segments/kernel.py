@@ -1,7 +1,7 @@
 """The rules of a proof by cut points. Heuristics choose the moves; whatever they choose, the result is sound.
 
 A *cut* is a set of joint states in which both sides have given equally many outputs. A *segment* follows all the states
-of a cut symbolically, as *branches* that partition them, until every branch is closed. Each move leaves goals, and the
+of a cut symbolically, as *branches* that cover them, until every branch is closed. Each move leaves goals, and the
 segment stands if they are all proved.
 """
 
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from bitblast.aig import FALSE, TRUE
 from bitblast.circuit import Circuit
 from verify.errors import InternalError
+from verify.prove.claims.derivation import proved_claims
 from verify.prove.claims.obligation import Claim, Obligation
 from verify.system.frame import UNKNOWN, Frame, Wiring
 from verify.system.lookahead import Lookahead
@@ -81,7 +82,11 @@ class Segment:
     moves: list[Move] = field(default_factory=list)
     goals: list[Goal] = field(default_factory=list)
     targets: list[Cut] = field(default_factory=list)
+    rounds_run: int = 0
+    """By both sides and all branches together."""
     uses_bound: bool = False
+    always_compares: bool = False
+    """Outputs were compared whatever the state."""
 
     def __post_init__(self) -> None:
         self.circuit = self.cut.logic.clone()
@@ -105,6 +110,7 @@ class Segment:
             frame.advance()
             branch.pending[side] = True
         branch.elapsed[side] += rounds
+        self.rounds_run += rounds
 
     def compare(self, branch: Branch) -> None:
         """Deal with the present round of both sides: neither has an output, or both have the same one."""
@@ -112,6 +118,7 @@ class Segment:
         circuit, pair = self.circuit, self.unrollers.pair
         first, second = (_known(self.attention(branch, side)) for side in SIDES)
         self._require(branch, circuit.xor(first, second) ^ 1)
+        self.always_compares |= branch.guard == first == TRUE
         if first != FALSE and second != FALSE:
             shown = [
                 _known(self._signal(branch, side, bit))
@@ -126,7 +133,6 @@ class Segment:
     def split(self, branch: Branch, side: int, registers: Sequence[int], cases: Sequence[int]) -> list[Branch]:
         """A branch for each case, in which register i of the list is bit i of the case. No other may be possible."""
         self._record("split", branch, side, tuple(registers), tuple(cases))
-        _check(len(set(cases)) == len(cases) and all(0 <= case < 1 << len(registers) for case in cases), "split")
         circuit, state = self.circuit, branch.states[side]
         literals = [_known(state[register]) for register in registers]
         cubes = [circuit.all_(bit ^ 1 ^ case >> i & 1 for i, bit in enumerate(literals)) for case in cases]
@@ -141,19 +147,21 @@ class Segment:
             parts.append(self._branch(guard, states, list(branch.elapsed), list(branch.pending)))
         return parts
 
-    def merge(self, kept: Branch, other: Branch) -> None:
-        """Let one branch stand for both."""
-        self._record("merge", kept, other.name)
+    def merge(self, kept: Branch, other: Branch, selector: int) -> None:
+        """Let one branch stand for both. The selector is a literal that is true in the other and false in the kept."""
+        self._record("merge", kept, other.name, selector)
         _check(other is not kept and other in self._open and kept.pending == other.pending, "merge")
         self._open.remove(other)
-        mux, guard = self.circuit.mux, other.guard
+        self._require(other, selector)
+        self._require(kept, selector ^ 1)
+        mux = self.circuit.mux
         kept.states = [
-            [UNKNOWN if min(a, b) < 0 else mux(guard, b, a) for a, b in zip(mine, theirs, strict=True)]
+            [UNKNOWN if a < 0 or b < 0 else mux(selector, b, a) for a, b in zip(mine, theirs, strict=True)]
             for mine, theirs in zip(kept.states, other.states, strict=True)
         ]
         kept.elapsed = list(map(min, kept.elapsed, other.elapsed))
         is_alone = len(self._open) == 1 and not self._any_closed
-        kept.guard = TRUE if is_alone else self.circuit.or_(kept.guard, guard)
+        kept.guard = TRUE if is_alone else self.circuit.or_(kept.guard, other.guard)
 
     def reach(self, branch: Branch, cut: Cut) -> None:
         """Close a branch whose states all lie in a cut."""
@@ -173,19 +181,15 @@ class Segment:
         for literal in wanted[len(kept) :]:
             self._require(branch, literal, is_relation=True)
 
-    def fall_silent(self, branch: Branch) -> None:
-        """Close a branch in which neither side ever outputs again."""
-        self._close("fall_silent", branch)
+    def stop(self, branch: Branch) -> None:
+        """Close a branch in which neither side outputs again: for ever, or else up to the bound."""
+        self._close("stop", branch)
         for side in SIDES:
             self._require(branch, self.attention(branch, side) ^ 1)
-            _check(self.unrollers.lookaheads[side].next_chance(branch.states[side]) is None, "fall_silent")
-
-    def pass_bound(self, branch: Branch) -> None:
-        """Close a branch in which all outputs of both sides up to the bound are dealt with."""
-        self._close("pass_bound", branch)
-        self.uses_bound = True
-        dealt_with = min(self.round(branch, side) - branch.pending[side] for side in SIDES)
-        _check(self.bound is not None and dealt_with >= self.bound, "pass_bound")
+            wait = self.unrollers.lookaheads[side].next_chance(branch.states[side])
+            if wait is not None:
+                _check(self.bound is not None and self.round(branch, side) + wait > self.bound, "stop")
+                self.uses_bound = True
 
     def round(self, branch: Branch, side: int) -> int:
         """The least round that the side can be in."""
@@ -198,7 +202,7 @@ class Segment:
     def finish(self, claim: Claim) -> "Step":
         """The record of a segment with no open branch, whose obligation is the claim's."""
         _check(not self._open and claim.obligation.key == self.obligation().key, "finish")
-        return Step(self.cut, tuple(self.moves), tuple(self.targets), self.uses_bound, claim)
+        return Step(self.cut, tuple(self.moves), tuple(self.targets), self.uses_bound, self.always_compares, claim)
 
     def _system_attention(self, side: int) -> int:
         return self.unrollers.pair.systems[side].attention
@@ -234,7 +238,32 @@ class Step(NamedTuple):
     moves: tuple[Move, ...]
     targets: tuple[Cut, ...]
     uses_bound: bool
+    always_compares: bool
     claim: Claim
+
+
+@dataclass(frozen=True)
+class SegmentProof:
+    """Proved segments from the start, and from every cut that one of them reaches. Nothing less can be built."""
+
+    pair: Pair
+    steps: tuple[Step, ...]
+
+    def __post_init__(self) -> None:
+        first, covered = self.steps[0].cut, {step.cut for step in self.steps}
+        _check(first.witnesses is None and first.logic is self.pair.setup, "start")
+        _check(all(cut in covered for step in self.steps for cut in step.targets), "reach")
+        proved_claims(step.claim for step in self.steps)
+
+    @property
+    def for_ever(self) -> bool:
+        return not any(step.uses_bound for step in self.steps)
+
+    @property
+    def method(self) -> str:
+        if len(self.steps) == 1:
+            return "unrolling"
+        return "induction over the outputs" if self.for_ever else "a segment for each output"
 
 
 def _known(literal: int) -> int:

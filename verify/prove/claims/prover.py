@@ -1,0 +1,79 @@
+"""Decide obligations: match operators, close what is easy, and only then spend time on what is hard."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+
+from verify.errors import InternalError
+from verify.prove.claims.derivation import Derivation, Ledger
+from verify.prove.claims.direct import answer, answer_quickly
+from verify.prove.claims.goals import Closer
+from verify.prove.claims.matching import Matcher, OperandSamples
+from verify.prove.claims.obligation import Assignment, Claim, Join, Method, Obligation
+from verify.prove.claims.screening import refutes
+from verify.prove.task import Progress
+from verify.solvers import Backend
+from verify.workers import map_unordered
+
+
+class Prover:
+    def __init__(self, backend: Backend, jobs: int, report: Callable[[Progress], None]) -> None:
+        self._backend, self._jobs, self._report = backend, jobs, report
+        self._ledger, self._samples = Ledger(), OperandSamples()
+        self._attempted: set[Claim] = set()
+        self._decided: dict[bytes, Claim] = {}
+
+    def decide(self, obligation: Obligation) -> Claim:
+        """A claim that is proved or has a counterexample."""
+        claim = self._decided.setdefault(obligation.key, Claim(obligation))
+        while claim.is_open:
+            self._derive(claim)
+        return claim
+
+    def _derive(self, claim: Claim) -> None:
+        """One try. Hard lemmas are taken on trust until the rest has worked; if one fails, the next try avoids it."""
+        obligation = claim.obligation
+        derivation = Derivation(obligation, self._ledger)
+        matcher = Matcher(derivation, self._samples, self._attempt)
+        matcher.match_all(lambda done, total: self._report(Progress(f"matching operators: {done} of {total}")))
+        closer = Closer(derivation, matcher.anchors, self._attempt)
+        closer.close_trivial()
+        closer.close_by_windows()
+        if goals := derivation.open_goals():
+            variables = [literal >> 1 for literal in obligation.circuit.variables]
+            rest = derivation.propose(variables, assumed=obligation.assumptions, truths=goals)
+            self._attempt(rest.claim, ())
+            if rest.claim.is_open:
+                self._report(Progress("sweeping what the operators leave", needs_help=True))
+                self._finish([rest.claim])
+            if rest.claim.counterexample is not None and refutes(obligation, rest.claim.counterexample):
+                claim.counterexample = rest.claim.counterexample
+                return
+            derivation.add(rest)
+        used = list(dict.fromkeys(lemma.claim for lemma in derivation.lemmas))
+        self._finish([each for each in used if each.is_open])
+        refuted = [each for each in used if each.counterexample is not None]
+        if not refuted:
+            claim.method = derivation.conclude()
+        elif goals and refuted == [rest.claim]:
+            raise InternalError("a counterexample to a goal does not refute its obligation")
+
+    def _attempt(self, claim: Claim, joins: Sequence[Join]) -> None:
+        if claim.is_open and claim not in self._attempted:
+            self._attempted.add(claim)
+            answer_quickly(claim, joins, self._backend)
+
+    def _finish(self, claims: list[Claim]) -> None:
+        """Answer hard claims side by side, up to the first that is false."""
+        threads = max(1, self._jobs // max(1, len(claims)))
+
+        def work(claim: Claim) -> tuple[Method | None, Assignment | None]:
+            answer(claim, self._backend, threads)
+            return claim.method, claim.counterexample
+
+        claims = sorted(claims, key=lambda claim: len(claim.obligation.circuit.variables), reverse=True)
+        self._report(Progress(f"proving operators: 0 of {len(claims)}"))
+        with closing(map_unordered(work, claims, self._jobs)) as answers:
+            for done, (claim, (claim.method, claim.counterexample)) in enumerate(answers, 1):
+                self._report(Progress(f"proving operators: {done} of {len(claims)}"))
+                if claim.counterexample is not None:
+                    return

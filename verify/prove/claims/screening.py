@@ -1,0 +1,82 @@
+"""Random simulation of an obligation, which refutes most false ones at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bitblast.aig import TRUE, Word, code_of
+from bitblast.circuit import Circuit
+from bitblast.compiled import Evaluator, to_bits, to_planes
+from bitblast.formats import Format
+from bitblast.operators import Kind
+from verify.prove.claims.obligation import Assignment, Obligation
+from verify.prove.patterns import Bits, Patterns
+
+_VALUES_BUDGET = 1 << 25
+"""The bytes that one simulation may hold, unless 256 lanes already take more."""
+
+
+def variable_words(circuit: Circuit) -> dict[Word, Format]:
+    """The numbers among the variables: the operands of cells that have only variables and constants for bits."""
+    words: dict[Word, Format] = {}
+    for cell in circuit.cells:
+        for number, word in zip(cell.operator.operands, cell.operands, strict=True):
+            if number is not None and max(word) > TRUE and not any(circuit.left[bit >> 1] for bit in word):
+                words.setdefault(word, number)
+    return words
+
+
+def random_assignments(circuit: Circuit, assumptions: Sequence[int], lanes: int, seed: int) -> Bits:
+    """Values for the variables. Most lanes meet the assumptions, if those only say which numbers a word holds."""
+    patterns = Patterns(lanes, seed)
+    row_of = {literal >> 1: row for row, literal in enumerate(circuit.variables)}
+    bits, ranges = patterns.bits(len(row_of)), _assumed_ranges(circuit, assumptions)
+    for word, number in reversed(variable_words(circuit).items()):
+        for literal, values in zip(word, patterns.number(number, ranges.get(word)), strict=True):
+            if literal > TRUE:
+                bits[row_of[literal >> 1]] = values ^ literal & 1
+    for literal in assumptions:
+        if literal >> 1 in row_of:
+            bits[row_of[literal >> 1]] = literal & 1 ^ 1
+    return bits
+
+
+def _assumed_ranges(circuit: Circuit, assumptions: Sequence[int]) -> dict[Word, range]:
+    ranges: dict[Word, range] = {}
+    for literal in assumptions:
+        if circuit.left[literal >> 1] >= 0:
+            continue
+        operator, operands, _ = circuit.cells[~circuit.left[literal >> 1]]
+        if operator.kind is Kind.AT_LEAST and (number := operator.operands[0]) and min(map(max, operands)) <= TRUE:
+            limit, word = sorted(operands, key=max)
+            known, rank = ranges.get(word, range(-number.top_rank, number.top_rank + 1)), number.rank(code_of(limit))
+            ranges[word] = range(rank, known.stop) if word is operands[0] else range(known.start, rank + 1)
+    return ranges
+
+
+def simulate(circuit: Circuit, assignments: Bits, literals: Sequence[int]) -> Bits:
+    lanes = assignments.shape[1]
+    padded = np.pad(assignments, ((0, 0), (0, -lanes % 256)))
+    evaluator = Evaluator(circuit, padded.shape[1] // 64)
+    evaluator.values[np.array(circuit.variables, int) >> 1] = to_planes(padded)
+    evaluator.run()
+    return to_bits(evaluator.read(literals))[:, :lanes]
+
+
+def affordable_lanes(circuit: Circuit, wanted: int) -> int:
+    return 256 * max(1, min(wanted // 256, _VALUES_BUDGET // (32 * len(circuit))))
+
+
+def counterexamples(obligation: Obligation, lanes: int, seed: int = 0) -> Bits:
+    """Those of some random assignments that refute the obligation."""
+    circuit, assumptions = obligation.circuit, obligation.assumptions
+    assignments = random_assignments(circuit, assumptions, affordable_lanes(circuit, lanes), seed)
+    values = simulate(circuit, assignments, [*assumptions, *obligation.goals])
+    return assignments[:, values[: len(assumptions)].all(axis=0) & ~values[len(assumptions) :].all(axis=0)]
+
+
+def refutes(obligation: Obligation, assignment: Assignment) -> bool:
+    count = len(obligation.assumptions)
+    lane = np.array(assignment, np.uint8)[:, None]
+    values = simulate(obligation.circuit, lane, [*obligation.assumptions, *obligation.goals])
+    return bool(values[:count].all() and not values[count:].all())

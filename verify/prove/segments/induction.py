@@ -1,0 +1,239 @@
+"""The fast path: guess what holds at each output, and prove that one output leads to the next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from bitblast.aig import FALSE, TRUE
+from bitblast.compiled import to_bits
+from verify.prove.claims.screening import counterexamples, random_assignments, simulate
+from verify.prove.patterns import Bits
+from verify.prove.segments.control import Tangled
+from verify.prove.segments.kernel import Branch, Cut, NeedsUnknown, Segment, SegmentProof, start_cut
+from verify.prove.segments.relations import Register, guess_cut
+from verify.prove.segments.search import Search
+from verify.prove.segments.walker import Walker
+from verify.prove.task import Progress
+from verify.system.pair import SIDES
+
+_SAMPLING = (4, 1 << 28)
+_DEEPER_LOOK = (128, 1 << 27)
+_MOST_SAMPLES = 4096
+_FEWEST_SAMPLES = 256
+_SCREENING_LANES = 2048
+_LARGEST_SCREENED = 1 << 21
+_MOST_PHASES = 300
+_MOST_CORRECTIONS = 200
+_MANY_REGISTERS = 1024
+
+Phase = frozenset[tuple[Register, int]]
+"""Registers with the constant values that tell one cut from another."""
+
+
+class Phases(Enum):
+    """What tells cuts apart."""
+
+    SCHEDULE = auto()
+    CONSTANTS = auto()
+    """Every register that is constant, such as a program's own counters."""
+    ROUNDS = auto()
+    """Those and the round, so that the proof ends at the bound."""
+
+
+class Style(NamedTuple):
+    phases: Phases
+    walker: Walker
+    lean: bool
+
+
+class Failed(Exception):
+    pass
+
+
+def prove_by_induction(search: Search) -> SegmentProof | None:
+    for style in _styles(search):
+        try:
+            return _Attempt(search, style).prove()
+        except (Failed, Tangled, NeedsUnknown):
+            continue
+    return None
+
+
+def _styles(search: Search) -> Iterator[Style]:
+    # Treating scratch registers as free makes garbage that takes size × rounds to flush out.
+    is_large = sum(len(system.next) for system in search.task.pair.systems) > _MANY_REGISTERS
+    for phases in Phases:
+        if phases is Phases.CONSTANTS:
+            search.simulation.extend(*_DEEPER_LOOK)
+        if search.task.bound is not None if phases is Phases.ROUNDS else not search.simulation.differs_past_bound:
+            for walker in search.walkers():
+                yield from (Style(phases, walker, lean) for lean in ((True, False) if is_large else (False,)))
+
+
+@dataclass(eq=False)
+class _Relation:
+    """The evidence about one phase, and the cuts guessed from it."""
+
+    samples: list[Bits]
+    constants: set[Register] | None
+    cuts: dict[tuple[int, ...], Cut] = field(default_factory=dict)
+    """The same guess for each pair of rounds. Empty when the evidence has changed."""
+
+
+class _Walk(NamedTuple):
+    segment: Segment
+    arrivals: list[tuple[Branch, _Relation]]
+
+    @property
+    def is_current(self) -> bool:
+        pairs = zip(self.arrivals, self.segment.targets, strict=True)
+        return all(relation.cuts.get(cut.rounds) is cut for (_, relation), cut in pairs)
+
+
+class _Attempt:
+    def __init__(self, search: Search, style: Style) -> None:
+        self._search, self._style, self._pair = search, style, search.task.pair
+        self._start = start_cut(self._pair)
+        self._relations: dict[Phase, _Relation] = {}
+        self._walks: dict[Cut, _Walk] = {}
+
+    def prove(self) -> SegmentProof:
+        for _ in range(_MOST_CORRECTIONS):
+            if (walks := self._explore()) is None:
+                continue
+            steps = []
+            for walk in walks:
+                claim = self._search.prover.decide(walk.segment.obligation())
+                if claim.counterexample is not None:
+                    self._correct(walk, np.array(claim.counterexample, np.uint8)[:, None])
+                    break
+                steps.append(walk.segment.finish(claim))
+            else:
+                return SegmentProof(self._pair, tuple(steps))
+        raise Failed
+
+    def _explore(self) -> list[_Walk] | None:
+        """Segments from every cut that the start leads to. None if a guess had to be corrected on the way."""
+        cuts, walks = {self._start: None}, list[_Walk]()
+        queue = [self._start]
+        for cut in queue:
+            self._search.task.report(Progress(f"unrolling segment {len(walks) + 1}"))
+            walk = self._walks.get(cut)
+            if walk is None or not walk.is_current:
+                walk = self._walk(cut)
+                if len(walk.segment.circuit) <= _LARGEST_SCREENED and walk.segment.goals:
+                    refuting = counterexamples(walk.segment.obligation(), _SCREENING_LANES)
+                    if refuting.shape[1]:
+                        self._correct(walk, refuting[:, :_FEWEST_SAMPLES])
+                        return None
+                self._walks[cut] = walk
+            walks.append(walk)
+            queue += (target for target in dict.fromkeys(walk.segment.targets) if target not in cuts)
+            cuts.update(dict.fromkeys(walk.segment.targets))
+        self._walks = {walk.segment.cut: walk for walk in walks}
+        return walks if all(walk.is_current for walk in walks) else None
+
+    def _walk(self, cut: Cut) -> _Walk:
+        style, search = self._style, self._search
+        is_bounded = style.phases is Phases.ROUNDS
+        segment = Segment(search.unrollers, cut, search.task.bound if is_bounded else None)
+        arrivals = []
+        for branch in style.walker.compare_next(segment, style.walker.begin(segment)):
+            if (relation := self._relation_for(segment, branch)) is None:
+                segment.split(branch, 0, (), ())
+                continue
+            rounds = tuple(segment.round(branch, side) * is_bounded for side in SIDES)
+            if rounds not in relation.cuts:
+                guess = next(iter(relation.cuts.values()), None)
+                guess = guess or guess_cut(self._pair, relation.samples, relation.constants)
+                relation.cuts[rounds] = replace(guess, rounds=rounds)
+            segment.reach(branch, relation.cuts[rounds])
+            arrivals.append((branch, relation))
+        segment.circuit.gate_table.clear()
+        return _Walk(segment, arrivals)
+
+    def _relation_for(self, segment: Segment, branch: Branch) -> _Relation | None:
+        """None if no state takes the branch."""
+        constants = {
+            (side, register): literal
+            for side in SIDES
+            for register, literal in enumerate(branch.states[side])
+            if literal in (FALSE, TRUE)
+        }
+        clocks = [system.clocks for system in self._pair.systems]
+        every = self._style.phases is not Phases.SCHEDULE
+        phase = frozenset(item for item in constants.items() if every or item[0][1] in clocks[item[0][0]])
+        relation = self._relations.get(phase)
+        if relation is None:
+            if len(self._relations) > _MOST_PHASES and self._style.phases is not Phases.ROUNDS:
+                raise Failed
+            relation = _Relation(self._simulated(phase), set(constants) if self._style.lean else None)
+            if relation.samples[0].shape[1] < _FEWEST_SAMPLES:
+                lanes = random_assignments(segment.circuit, segment.cut.assumptions, _SCREENING_LANES // 2, seed=0)
+                self._add_arrivals(segment, branch, relation, lanes)
+            if not relation.samples[0].shape[1]:
+                if (witness := self._search.witness(segment, branch.guard)) is None:
+                    return None
+                self._add_arrivals(segment, branch, relation, np.array(witness, np.uint8)[:, None])
+            self._relations[phase] = relation
+        elif relation.constants is not None:
+            lost = {each for each in relation.constants if each not in constants}
+            relation.constants -= lost
+            if any(cut.registers[side][i] >= 0 for cut in relation.cuts.values() for side, i in lost):
+                relation.cuts.clear()
+        return relation
+
+    def _simulated(self, phase: Phase) -> list[Bits]:
+        """States at the simulated outputs that lie in the phase."""
+        simulation = self._search.simulation
+        simulation.extend(*_SAMPLING)
+        fixed = [[(i, bit) for (owner, i), bit in phase if owner == side] for side in SIDES]
+        outputs = []
+        for snapshots, lanes in simulation.joint_outputs():
+            for snapshot, pairs in zip(snapshots, fixed, strict=True):
+                registers, bits = np.array(pairs, int).reshape(-1, 2).T
+                lanes = lanes & (to_bits(snapshot.registers[registers]) == bits[:, None]).all(axis=0)
+            if lanes.any():
+                outputs.append((snapshots, np.flatnonzero(lanes)))
+        # Early outputs differ the most from one another, so they get the larger share.
+        shares = [max(_MOST_SAMPLES // (8 + 4 * place), 8) for place in range(len(outputs))]
+        return [
+            np.hstack(
+                [
+                    np.zeros((len(system.next), 0), np.uint8),
+                    *(
+                        to_bits(snapshots[side].registers)[:, lanes[:share]]
+                        for (snapshots, lanes), share in zip(outputs, shares, strict=True)
+                    ),
+                ]
+            )
+            for side, system in enumerate(self._pair.systems)
+        ]
+
+    def _add_arrivals(self, segment: Segment, branch: Branch, relation: _Relation, assignments: Bits) -> None:
+        """Take the states in which a branch ends under some assignments as samples."""
+        literals = np.array([*branch.states[0], *branch.states[1]], int)
+        conditions = [branch.guard, *segment.cut.assumptions]
+        values = simulate(segment.circuit, assignments, [*literals.clip(FALSE), *conditions])
+        states = values[: len(literals), values[len(literals) :].all(axis=0)]
+        states[literals < 0] = np.random.default_rng(0).integers(0, 2, states[literals < 0].shape)
+        for side, part in enumerate(np.split(states, [len(branch.states[0])])):
+            relation.samples[side] = np.hstack((part, relation.samples[side]))
+
+    def _correct(self, walk: _Walk, refuting: Bits) -> None:
+        """Weaken the cuts that a segment fails to reach. Any other failure ends the attempt."""
+        segment = walk.segment
+        essential = [goal.literal for goal in segment.goals if not goal.is_relation]
+        fatal = ~simulate(segment.circuit, refuting, essential).all(axis=0)
+        if fatal.any():
+            self._search.try_state(segment, refuting[:, np.argmax(fatal)].tolist())
+            raise Failed
+        for branch, relation in walk.arrivals:
+            before = relation.samples[0].shape[1]
+            self._add_arrivals(segment, branch, relation, refuting)
+            if relation.samples[0].shape[1] > before:
+                relation.cuts.clear()
+        self._walks.pop(segment.cut, None)

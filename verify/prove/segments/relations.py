@@ -1,0 +1,187 @@
+"""Guess a cut from sample states: which registers are constant, equal, inverted, or the bits of the other side's numbers.
+
+Nothing here is trusted. A wrong guess fails in the kernel, and the state that shows it becomes one more sample.
+"""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+
+import numpy as np
+
+from bitblast.aig import FALSE, TRUE, Word
+from bitblast.circuit import Circuit
+from bitblast.formats import Format, Ieee
+from verify.prove.claims.screening import simulate
+from verify.prove.patterns import Bits, as_integers
+from verify.prove.segments.kernel import Cut
+from verify.prove.spelling import Speller, Wanted
+from verify.system.frame import UNKNOWN
+from verify.system.pair import SIDES, Pair, within_range
+
+Register = tuple[int, int]
+"""A side and one of its registers."""
+
+_MOST_GATE_SAMPLES = 1 << 28
+
+
+def guess_cut(pair: Pair, samples: Sequence[Bits], lean_constants: Collection[Register] | None) -> Cut:
+    """With `lean_constants` the cut keeps only those constants and what the two sides share; the rest is unknown."""
+    return _Guess(pair, samples, lean_constants).cut()
+
+
+class _Guess:
+    def __init__(self, pair: Pair, samples: Sequence[Bits], lean_constants: Collection[Register] | None) -> None:
+        self.pair, self.samples, self.lean_constants = pair, samples, lean_constants
+        self.every_lane = (1 << samples[0].shape[1]) - 1
+        self.values = [as_integers(bits) for bits in samples]
+        self.gate_values = cache(self._gate_values)
+        self.words = [(side, *word) for side in SIDES for word in pair.systems[side].numbers]
+        # A node that only ever holds two values is no more than a bit.
+        self.rich = [word for word in self.words if len({self.shape((word[0], i)) for i in word[2]} - {0}) > 1]
+        self.spelt: dict[Register, tuple[Format, range, Word]] = {}
+        """For the first register of a number, the other side's signals that spell it."""
+        self.computed: dict[int, tuple[int, int]] = {}
+        """For the shape of a class, the side and gate that it equals."""
+        self.read: set[int] = set()
+        """The shapes of the classes that those signals and gates read."""
+        self.logic, self.witnesses = Circuit(), list[Register]()
+        self.literals = {0: FALSE}
+        """For each shape, the literal that has just those values."""
+
+    def shape(self, register: Register) -> int:
+        """The register's values, negated if need be so that lane 0 is false. A class is the registers of one shape."""
+        return self._upright(self.values[register[0]][register[1]])
+
+    def cut(self) -> Cut:
+        self._spell_numbers()
+        loose = {(side, i) for (side, _), (_, registers, _) in self.spelt.items() for i in registers}
+        # Numbers come first, so that they witness their classes: their form is then known.
+        in_words = [(side, i) for side, _, registers in self.words for i in registers]
+        every = [(side, i) for side in SIDES for i in range(len(self.values[side]))]
+        classes: dict[int, list[Register]] = {}
+        for register in dict.fromkeys([*in_words, *every]):
+            if register not in loose:
+                classes.setdefault(self.shape(register), []).append(register)
+        shared = {shape for shape, members in classes.items() if len({side for side, _ in members}) > 1}
+        if self.lean_constants is None:
+            self._find_gates({shape: members for shape, members in classes.items() if shape and shape not in shared})
+        else:
+            constants = {*self.lean_constants, *in_words}
+            classes = {shape: members for shape, members in classes.items() if shape in shared or shape in self.read}
+            classes[0] = [register for register in constants - loose if not self.shape(register)]
+
+        for shape, members in classes.items():
+            if shape and shape not in self.computed:
+                self.witnesses.append(members[0])
+                self.literals[shape] = self.logic.variable() ^ self._phase(members[0])
+        for shape, (side, gate) in self.computed.items():
+            self.literals[shape] = self._import(side, (gate,))[0]
+        registers = [[UNKNOWN] * len(values) for values in self.values]
+        for shape, members in classes.items():
+            for side, i in members:
+                registers[side][i] = self.literals[shape] ^ self._phase((side, i))
+        raw = {}
+        for (side, first), (number, held, signals) in self.spelt.items():
+            raw[side, first] = self._import(1 - side, signals)
+            registers[side][held.start : held.stop] = self.logic.normalised(number, raw[side, first])
+        for side, _, held in self.words:
+            raw.setdefault((side, held.start), tuple(registers[side][held.start : held.stop]))
+        assumptions = self._assumptions({first: word for first, word in raw.items() if min(word) >= 0})
+        return Cut(self.logic, assumptions, tuple(map(tuple, registers)), tuple(self.witnesses))
+
+    def _upright(self, values: int) -> int:
+        return values ^ self.every_lane if values & 1 else values
+
+    def _phase(self, register: Register) -> int:
+        return self.values[register[0]][register[1]] & 1
+
+    def _spell_numbers(self) -> None:
+        """IEEE numbers need more than classes, since the other side may write NaN in any way."""
+        in_rich = {(side, i) for side, _, registers in self.rich for i in registers}
+        for side in SIDES:
+            other = self.pair.systems[1 - side]
+            wanted = {
+                registers: Wanted.of(number, tuple(self.values[side][registers.start : registers.stop]), *lanes)
+                for owner, number, registers in self.rich
+                for lanes in [(self.every_lane, self.every_lane)]
+                if owner == side and isinstance(number, Ieee)
+            }
+            plain = {
+                literal >> 1: self.values[1 - side][i]
+                for i, literal in enumerate(other.logic.variables)
+                if (1 - side, i) not in in_rich
+            }
+            self._spell_from(side, wanted, plain)
+            if wanted and self.lean_constants is None and not other.logic.cells:
+                self._spell_from(side, wanted, self.gate_values(1 - side))
+
+    def _spell_from(self, side: int, wanted: dict[range, Wanted], values: dict[int, int]) -> None:
+        """Spell what can be spelt with these nodes of the other side, and take it out of `wanted`."""
+        speller = Speller(list(wanted.values()), values, self.every_lane)
+        for registers, each in list(wanted.items()):
+
+            def choose(literals: list[int], each: Wanted = each) -> int:
+                return min(literals, key=lambda literal: speller.value(literal) not in each.signature)
+
+            if (word := speller.spell(each, choose)) is not None:
+                self.spelt[side, registers.start] = (each.number, registers, word)
+                self.read.update(self._shapes_behind(1 - side, word))
+                del wanted[registers]
+
+    def _gate_values(self, side: int) -> dict[int, int]:
+        logic, samples = self.pair.systems[side].logic, self.samples[side]
+        if len(logic) * samples.shape[1] > _MOST_GATE_SAMPLES:
+            return {}
+        return dict(enumerate(as_integers(simulate(logic, samples, range(2, 2 * len(logic), 2))), 1))
+
+    def _find_gates(self, one_sided: dict[int, list[Register]]) -> None:
+        """Registers that hold what the other side computes afresh, as retiming leaves them."""
+        for side in SIDES:
+            mine = {shape for shape, members in one_sided.items() if members[0][0] != side and shape not in self.read}
+            if not mine or any(owner == side for owner, _ in self.spelt):
+                continue
+            for node, values in self.gate_values(side).items():
+                shape = self._upright(values)
+                if shape in mine and shape not in self.read and shape not in self.computed:
+                    behind = self._shapes_behind(side, (2 * node,))
+                    if behind.isdisjoint(self.computed) and shape not in behind:
+                        self.computed[shape] = (side, 2 * node ^ values & 1)
+                        self.read |= behind
+
+    def _shapes_behind(self, side: int, literals: Word) -> set[int]:
+        return {self.shape((side, i)) for i in self.pair.systems[side].registers_behind(list(literals), ever=False)}
+
+    def _import(self, side: int, literals: Word) -> Word:
+        """Signals of one side, over the literals of the classes that they read."""
+        system = self.pair.systems[side]
+        if all(literal <= TRUE or literal >> 1 in system.register_at for literal in literals):
+            return tuple(
+                literal if literal <= TRUE else self._held((side, system.register_at[literal >> 1])) ^ literal & 1
+                for literal in literals
+            )
+        inputs = [self._held((side, i)) for i in range(len(system.next))]
+        return tuple(self.logic.import_cone(system.logic, literals, inputs))
+
+    def _held(self, register: Register) -> int:
+        return self.literals.get(self.shape(register), FALSE) ^ self._phase(register)
+
+    def _assumptions(self, known: dict[Register, Word]) -> tuple[int, ...]:
+        """Numbers are in canonical form, and inputs that are held stay within their ranges."""
+        logic, correspondence = self.logic, self.pair.correspondence
+        guesses = [
+            logic.is_canonical(number, known[side, registers.start])
+            for side, number, registers in self.words
+            if (side, registers.start) in known
+        ]
+        for link in correspondence.inputs:
+            for side, reading in enumerate(link.sides):
+                if link.range and reading.number == link.number is not None and len(reading.ports) == 1:
+                    node = correspondence.machines[side].inputs[reading.ports[0]]
+                    word = known.get((side, self.pair.systems[side].numbers[node][1].start))
+                    guesses += within_range(logic, link, word) if word else ()
+        guesses = [literal for literal in dict.fromkeys(guesses) if literal != TRUE]
+        if not guesses:
+            return ()
+        given = np.vstack([self.samples[0][:0], *(self.samples[side][i] for side, i in self.witnesses)])
+        holds = simulate(logic, given, guesses).all(axis=1)
+        return tuple(literal for literal, always in zip(guesses, holds, strict=True) if always)

@@ -1,0 +1,85 @@
+"""What the engines that prove by segments share."""
+
+import numpy as np
+
+from bitblast.aig import FALSE, TRUE
+from bitblast.compiled import to_bits
+from verify.prove.claims.obligation import Assignment, Obligation
+from verify.prove.claims.prover import Prover
+from verify.prove.claims.screening import simulate
+from verify.prove.segments.kernel import Segment, Unrollers
+from verify.prove.segments.walker import Walker
+from verify.prove.simulation import Simulation
+from verify.prove.task import Task
+from verify.system.pair import SIDES
+
+_FIRST_LOOK = (80, 1 << 24)
+"""The outputs and the work that simulation gets before any proof is tried."""
+_REPLAY_SLACK = 256
+
+
+class Search:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.simulation = Simulation(task, seed=0)
+        self.simulation.extend(*_FIRST_LOOK)
+        self.unrollers = Unrollers(task.pair)
+        self.prover = Prover(task.backend, task.jobs, task.report)
+
+    def walkers(self) -> list[Walker]:
+        """The ways to follow the runs, likeliest first: straight on, or splitting on control registers."""
+        straight = Walker(self.unrollers, ((), ()), self._is_possible)
+        control = [self._control_registers(side) for side in SIDES]
+        if not any(control):
+            return [straight]
+        branching = Walker(self.unrollers, control, self._is_possible)
+        varies = any(
+            np.ptp(first.rounds[lanes]) or np.ptp(second.rounds[lanes])
+            for (first, second), lanes in self.simulation.joint_outputs()
+            if lanes.any()
+        )
+        return [branching, straight] if varies else [straight, branching]
+
+    def try_state(self, segment: Segment, assignment: Assignment) -> None:
+        """Replay a state that breaks a segment. Past the start, its input registers are only a guess at an input."""
+        pair = self.task.pair
+        if segment.cut.witnesses is not None:
+            assignment = self._as_input(segment, assignment)
+        lane = np.array(assignment, np.uint8)[:, None]
+        if simulate(pair.setup, lane, pair.constraints).all():
+            self.task.try_input(pair.codes(assignment), 2 * segment.rounds_run + _REPLAY_SLACK)
+
+    def _as_input(self, segment: Segment, assignment: Assignment) -> Assignment:
+        pair, lane = self.task.pair, np.array(assignment, np.uint8)[:, None]
+        setup, bits = pair.setup, dict[int, int]()
+        for start, literals in zip(pair.starts, segment.cut.registers, strict=True):
+            values = simulate(segment.cut.logic, lane, [max(literal, FALSE) for literal in literals])[:, 0].tolist()
+            for literal, value in zip(start, values, strict=True):
+                if (cell := setup.left[literal >> 1]) < 0 and len(setup.cells[~cell].result) > 1:
+                    operand = setup.cells[~cell].operands[0]
+                    literal = operand[min(setup.right[literal >> 1], len(operand) - 1)]
+                bits.setdefault(literal >> 1, value ^ literal & 1)
+        return [bits.get(literal >> 1, 0) for literal in setup.variables]
+
+    def witness(self, segment: Segment, guard: int) -> Assignment | None:
+        """A state of the segment's cut in which a literal is true."""
+        return self.prover.decide(Obligation(segment.circuit, segment.cut.assumptions, (guard ^ 1,))).counterexample
+
+    def _is_possible(self, segment: Segment, guard: int) -> bool:
+        if guard in (FALSE, TRUE):
+            return guard == TRUE
+        if (witness := self.witness(segment, guard)) is not None:
+            self.try_state(segment, witness)
+        return witness is not None
+
+    def _control_registers(self, side: int) -> list[int]:
+        """Timing registers that change, yet are the same at every output, unless the timing is a plain schedule."""
+        system, run = self.task.pair.systems[side], self.simulation.runs[side]
+        timing = np.array(system.timing_registers, int)
+        if all(register in system.clocks for register in system.timing_registers):
+            return []
+        outputs = [to_bits(each.registers[timing])[:, each.rounds >= 0] for each in run.snapshots[:8]]
+        if not outputs:
+            return []
+        steady = np.ptp(np.hstack(outputs), axis=1) == 0
+        return [int(register) for register in timing[steady & run.toggled]]

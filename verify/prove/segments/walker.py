@@ -1,0 +1,104 @@
+"""Choose the moves that take both sides to their next output."""
+
+from collections.abc import Callable, Sequence
+
+from bitblast.aig import FALSE, TRUE, code_of
+from verify.prove.segments.control import ControlGraph, Selectors, Tangled
+from verify.prove.segments.kernel import Branch, Segment, Unrollers
+from verify.system.pair import SIDES
+
+_MOST_CONDITIONS = 5
+_MOST_BRANCHES = 64
+_MOST_LOOPS = 64
+
+
+class Walker:
+    def __init__(
+        self, unrollers: Unrollers, control: Sequence[Sequence[int]], is_possible: Callable[[Segment, int], bool]
+    ) -> None:
+        """`control` has each side's registers to split on wherever they depend on data."""
+        self._unrollers, self._control, self._is_possible = unrollers, control, is_possible
+        self._graphs: dict[tuple[int, ...], ControlGraph] = {}
+
+    def begin(self, segment: Segment) -> list[Branch]:
+        """A branch for each way in which the conditions of the attention can turn out."""
+        branches = [segment.root]
+        for side, system in enumerate(self._unrollers.pair.systems):
+            conditions = [register for register in system.clocks if segment.cut.registers[side][register] > TRUE]
+            if 0 < len(conditions) <= _MOST_CONDITIONS:
+                cases = range(1 << len(conditions))
+                parts = [part for branch in branches for part in segment.split(branch, side, conditions, cases)]
+                branches = [part for part in parts if self._survives(segment, part)]
+        return branches
+
+    def stop_if_over(self, segment: Segment, branch: Branch) -> bool:
+        for side in SIDES:
+            if segment.attention(branch, side) != FALSE:
+                return False
+            wait = self._unrollers.lookaheads[side].next_chance(branch.states[side])
+            if wait is not None and (segment.bound is None or segment.round(branch, side) + wait <= segment.bound):
+                return False
+        segment.stop(branch)
+        return True
+
+    def compare_next(self, segment: Segment, branches: list[Branch]) -> list[Branch]:
+        """Run to the next rounds in which there may be an output, and compare. Returns the branches still open."""
+        branches = [branch for branch in branches if not self.stop_if_over(segment, branch)]
+        for side in SIDES:
+            branches = [part for branch in branches for part in self._advance(segment, branch, side)]
+            if len(branches) > _MOST_BRANCHES:
+                raise Tangled
+        for branch in branches:
+            segment.compare(branch)
+        return [branch for branch in branches if not self.stop_if_over(segment, branch)]
+
+    def _advance(self, segment: Segment, branch: Branch, side: int) -> list[Branch]:
+        if segment.attention(branch, side) != FALSE:
+            return [branch]
+        state = branch.states[side]
+        wait = self._unrollers.lookaheads[side].next_chance(state)
+        control = tuple(register for register in self._control[side] if state[register] in (FALSE, TRUE))
+        if wait is not None and control:
+            if (side, *control) not in self._graphs:
+                self._graphs[side, *control] = ControlGraph(self._unrollers.wirings[side], control)
+            return self._follow_control(segment, branch, side, self._graphs[side, *control])
+        segment.step(branch, side, wait or 1)
+        return [branch]
+
+    def _follow_control(self, segment: Segment, first: Branch, side: int, graph: ControlGraph) -> list[Branch]:
+        """Split where the control branches and merge where it meets, so that each control state is unrolled once."""
+        registers, selectors = graph.registers, Selectors(segment.circuit)
+        state = code_of(first.states[side][register] for register in registers)
+        ranks, waiting, arrived, loops = graph.order_from(state), {state: first}, dict[int, Branch](), 0
+        while waiting:
+            state = max(waiting, key=lambda each: ranks.get(each, -1))
+            branch = waiting.pop(state)
+            selectors.treat_as_data(branch.states[side])
+            segment.step(branch, side)
+            literals = [branch.states[side][register] for register in registers]
+            if min(literals) >= 0 and max(literals) <= TRUE:
+                cases, parts = [code_of(literals)], [branch]
+            else:
+                cases = [case for case in graph.successors(state) if _allows(literals, case)]
+                parts = segment.split(branch, side, registers, cases)
+            for case, part in zip(cases, parts, strict=True):
+                group = waiting if segment.attention(part, side) == FALSE else arrived
+                if group is waiting and ranks.get(case, -1) >= ranks.get(state, -1):
+                    if not self._survives(segment, part):
+                        continue
+                    if (loops := loops + 1) > _MOST_LOOPS:
+                        raise Tangled
+                if (kept := group.setdefault(case, part)) is not part:
+                    segment.merge(kept, part, selectors.separating(kept.guard, part.guard))
+        return list(arrived.values())
+
+    def _survives(self, segment: Segment, branch: Branch) -> bool:
+        """Close the branch if no state can take it."""
+        if self._is_possible(segment, branch.guard):
+            return True
+        segment.split(branch, 0, (), ())
+        return False
+
+
+def _allows(literals: Sequence[int], case: int) -> bool:
+    return all(literal != case >> place & 1 ^ 1 for place, literal in enumerate(literals))

@@ -1,0 +1,170 @@
+"""Run both sides on many random inputs at once. It finds most bugs, and the states that relations are guessed from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitblast.aig import code_of
+from bitblast.compiled import Evaluator, Planes, to_bits, to_planes
+from bitblast.formats import ranks_within
+from bitblast.operators import Kind, Operator, evaluate
+from verify.model.correspondence import Link
+from verify.model.domain import contains
+from verify.prove.claims.screening import simulate
+from verify.prove.patterns import Bits, Patterns, code_bits, style_of
+from verify.prove.task import Progress, Task
+from verify.system.transition import System
+
+LANES = 512
+_MOST_OUTPUTS = 128
+_ROUND_OVERHEAD = 5000
+"""What a round costs besides its gates, counted in gates."""
+
+
+@dataclass
+class Snapshot:
+    """One side's output of some number, in each lane."""
+
+    registers: Planes
+    rounds: NDArray[np.int64]
+    """-1 where it has not come."""
+
+
+class Run:
+    """One side."""
+
+    def __init__(self, system: System, start: Bits) -> None:
+        self._system, self._state = system, to_planes(start)
+        self._evaluator = Evaluator(system.logic, LANES // 64)
+        self._rows, self._next = np.array(system.logic.variables, int) >> 1, np.array(system.next, int)
+        self._timing = np.array(system.timing_registers, int)
+        self._marked: Planes | None = None
+        self._counts = np.zeros(LANES, int)
+        self.round, self.snapshots = 0, list[Snapshot]()
+        self.toggled = np.zeros(len(self._timing), bool)
+        """For each of the timing registers, whether it has ever changed."""
+        self.is_silent = False
+
+    def extend(self, outputs: int, work: int) -> None:
+        """Go on until every lane has so many outputs, or about so many gates were evaluated."""
+        evaluator = self._evaluator
+        for _ in range(work // (evaluator.cost + 8 * len(self._rows) + _ROUND_OVERHEAD) + 1):
+            if self.is_silent or (len(self.snapshots) >= outputs and self._counts.min() >= outputs):
+                return
+            evaluator.values[self._rows] = self._state
+            evaluator.run()
+            if (attention := evaluator.read([self._system.attention])).any():
+                self._record(to_bits(attention)[0].astype(bool))
+                self._marked = None
+            before, self._state = self._state[self._timing], evaluator.read(self._next)
+            timing = self._state[self._timing]
+            self.toggled |= (before != timing).any(axis=1)
+            self.round += 1
+            self.is_silent = self._marked is not None and np.array_equal(timing, self._marked)
+            if self.round.bit_count() == 1:
+                self._marked = timing
+
+    def _record(self, attending: NDArray[np.bool_]) -> None:
+        for number in np.flatnonzero(np.bincount(self._counts[attending])[:_MOST_OUTPUTS]):
+            if number == len(self.snapshots):
+                self.snapshots.append(Snapshot(np.zeros_like(self._state), np.full(LANES, -1)))
+            lanes, snapshot = attending & (self._counts == number), self.snapshots[number]
+            snapshot.registers |= self._state & to_planes(lanes.view(np.uint8)[None])
+            snapshot.rounds[lanes] = self.round
+        self._counts += attending
+
+
+class Simulation:
+    def __init__(self, task: Task, seed: int) -> None:
+        self._task, pair, patterns = task, task.pair, Patterns(LANES, seed)
+        self.inputs = np.vstack([patterns.bits(0), *(_draw(patterns, link) for link in pair.correspondence.inputs)])
+        first, second = pair.starts
+        values = simulate(pair.setup, self.inputs, [*first, *second, *pair.constraints])
+        *starts, constraints = np.split(values, [len(first), len(first) + len(second)])
+        self.valid = constraints.all(axis=0)
+        self.runs = [Run(system, start) for system, start in zip(pair.systems, starts, strict=True)]
+        self.differs_past_bound = False
+
+    def extend(self, outputs: int, work: int) -> None:
+        """Simulate further, and raise `Found` if some input refutes the claim."""
+        for run in self.runs:
+            run.extend(outputs, work)
+        self._compare_values()
+        self._suspect_silence()
+
+    def joint_outputs(self) -> Iterator[tuple[tuple[Snapshot, ...], NDArray[np.bool_]]]:
+        """Both sides' outputs of each number, with the lanes in which both have come."""
+        for pair in zip(*(run.snapshots for run in self.runs), strict=False):
+            yield pair, self.valid & (pair[0].rounds >= 0) & (pair[1].rounds >= 0)
+
+    def busiest_input(self) -> tuple[int, ...] | None:
+        """The input that had the most outputs compared."""
+        counts = sum((self._claimed(pair) & lanes for pair, lanes in self.joint_outputs()), self.valid.astype(int))
+        return self._input(int(np.argmax(counts))) if self.valid.any() else None
+
+    def _input(self, lane: int) -> tuple[int, ...]:
+        return self._task.pair.codes(self.inputs[:, lane].tolist())
+
+    def _claimed(self, snapshots: tuple[Snapshot, ...]) -> NDArray[np.bool_]:
+        bound = np.inf if self._task.bound is None else self._task.bound
+        return np.array([(each.rounds >= 0) & (each.rounds <= bound) for each in snapshots]).any(axis=0)
+
+    def _compare_values(self) -> None:
+        pair, outputs = self._task.pair, list(self.joint_outputs())
+        if not outputs:
+            return
+        shown = [
+            np.hstack([snapshots[side].registers[_output_registers(system)] for snapshots, _ in outputs])
+            for side, system in enumerate(pair.systems)
+        ]
+        agree = simulate(pair.comparison, to_bits(np.vstack(shown)), pair.agreements).all(axis=0).reshape(-1, LANES)
+        for (snapshots, lanes), agreeing in zip(outputs, agree, strict=True):
+            differing = lanes & ~agreeing
+            self.differs_past_bound |= bool(differing.any())
+            if (refuting := np.flatnonzero(differing & self._claimed(snapshots))).size:
+                # The lanes with ordinary values make the most readable counterexamples.
+                lane = min(refuting.tolist(), key=style_of)
+                self._task.confirm(self._input(lane), max(int(each.rounds[lane]) for each in snapshots))
+
+    def _suspect_silence(self) -> None:
+        """Replay the lane whose output is most overdue, if one side has stopped or lags far behind other lanes."""
+        for ahead, behind in (self.runs, self.runs[::-1]):
+            for number, snapshot in enumerate(ahead.snapshots):
+                partner = behind.snapshots[number].rounds if number < len(behind.snapshots) else np.full(LANES, -1)
+                if (waiting := np.flatnonzero(self.valid & self._claimed((snapshot,)) & (partner < 0))).size:
+                    if behind.is_silent or 0 <= 4 * partner.max() < behind.round:
+                        self._task.try_input(self._input(int(waiting[0])), 2 * max(ahead.round, behind.round) + 64)
+                    break
+
+
+def _output_registers(system: System) -> list[int]:
+    return [system.register_at[bit >> 1] for port in system.outputs for bit in port.word]
+
+
+def _draw(patterns: Patterns, link: Link) -> Bits:
+    number = link.number
+    if number is None:
+        allowed = [bit for bit in (0, 1) if contains(link, bit)]
+        return patterns.bits(1).clip(allowed[0], allowed[-1])
+    formats = dict.fromkeys(side.number or number for side in link.sides)
+    drawn = {each: patterns.number(each, link.range and ranks_within(each, *link.range)) for each in formats}
+    if len(drawn) == 1:
+        return drawn[number]
+    # Few numbers of a wide format are in a narrow one too, so draw from both.
+    codes = [
+        evaluate(Operator(Kind.RECODE, (each,), number), [code_of(lane)])
+        for each, bits in drawn.items()
+        for lane in bits[:, :64].T.tolist()
+    ]
+    shared = code_bits([code for code in codes if contains(link, code)] or codes, number.width)
+    return shared[:, patterns.rng.integers(0, shared.shape[1], LANES)]
+
+
+def simulate_at_length(task: Task) -> None:
+    """An engine that only refutes: ever more inputs, for ever more rounds."""
+    for seed in count(1):
+        task.report(Progress(f"simulating {seed * LANES} inputs"))
+        Simulation(task, seed).extend(_MOST_OUTPUTS if seed % 4 == 1 else 8, (seed & -seed) << 28)
