@@ -22,8 +22,9 @@ def size(value):
 
 
 def negated(value):
-    flipped = {NAN: NAN, INF: MINUS_INF, MINUS_INF: INF, MINUS_ZERO: ZERO, ZERO: MINUS_ZERO}
-    return flipped[value] if value in flipped else -value
+    if isinstance(value, str):
+        return {NAN: NAN, INF: MINUS_INF, MINUS_INF: INF, MINUS_ZERO: ZERO}[value]
+    return -value or MINUS_ZERO
 
 
 def is_minus(value):

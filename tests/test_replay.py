@@ -5,11 +5,11 @@ import pickle
 from itertools import product
 from random import Random
 
-import pytest
-
 import oracle
-from bitblast.operators import width_of
+import pytest
 from tiny_pairs import make_pair
+
+from bitblast.operators import width_of
 from verify.files import parse_network, parse_program
 from verify.files.numerals import format_real
 from verify.model.domain import contains

@@ -5,16 +5,16 @@ from fractions import Fraction
 from itertools import islice, product
 from random import Random
 
-import numpy as np
-import pytest
-
 import fpgen
+import numpy as np
 import oracle
-from bitblast.formats import NAMED_FORMATS, Ieee, Radix
-from bitblast.operators import Kind, Operator, evaluate
+import pytest
 from tables import EIGHT_BIT_FORMATS, canonical_codes, edge_pairs, operand_pairs, reference
 from tiny_networks import TINY_FORMATS, ieee, radix, random_network
 from tiny_programs import program_text, random_program, stalling
+
+from bitblast.formats import NAMED_FORMATS, Ieee, Radix
+from bitblast.operators import Kind, Operator, evaluate
 from verify.files import parse_network, parse_program
 from verify.files.numerals import format_real
 from verify.simulate.arithmetic import code_type

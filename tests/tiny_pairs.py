@@ -11,9 +11,10 @@ from random import Random
 import oracle
 import tiny_networks as networks
 import tiny_programs as programs
-from bitblast.formats import Ieee, Radix
 from tiny_networks import TINY_FORMATS, ieee, radix
 from tiny_translations import network_of, program_of
+
+from bitblast.formats import Ieee, Radix
 from verify.files import parse_network, parse_program
 from verify.model.pairing import pair_ports
 

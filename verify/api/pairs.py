@@ -32,8 +32,8 @@ def load_pair(first: Source, second: Source, **options: Unpack[PairOptions]) -> 
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     numbers = options.get("numbers")
     return pair_ports(
-        _machine(first),
-        _machine(second),
+        machine_of(first),
+        machine_of(second),
         numbers=parse_format(numbers) if isinstance(numbers, str) else numbers,
         binary=options.get("binary", False),
         pair=options.get("pair"),
@@ -41,5 +41,5 @@ def load_pair(first: Source, second: Source, **options: Unpack[PairOptions]) -> 
     )
 
 
-def _machine(source: Source) -> Machine:
+def machine_of(source: Source) -> Machine:
     return source if isinstance(source, Machine) else load(source)

@@ -129,10 +129,10 @@ class _ProgramRun(Run):
             for reader in self._readers[node]:
                 if reader >= size:
                     reader += 1 - size
-                elif any(
-                    not truth[operand] and operand >> 1 not in unknown for operand in (left[reader], right[reader])
-                ):
-                    continue
+                else:
+                    other = right[reader] if left[reader] >> 1 == node else left[reader]
+                    if not truth[other] and other >> 1 not in unknown:
+                        continue
                 if reader not in unknown:
                     unknown.add(reader)
                     spreading.append(reader)

@@ -7,6 +7,8 @@ from enum import StrEnum
 from verify.simulate.exact import Run
 
 FIRST_PATIENCE = 16
+INVARIANT_SPACING = 16
+"""An attempt may cost as much as thousands of quiet rounds, so the next one waits for this many times as many."""
 
 
 class Silence(StrEnum):
@@ -32,6 +34,7 @@ class Listener:
         flags = (flag.index for flag in run.timetable.flags)
         self._control = frozenset(run.wiring.registers_in(run.wiring.cone(flags)))
         self._patience = FIRST_PATIENCE
+        self._invariant_due = 0
         self._marked_round = 0
         self._marked: dict[int, int] = {}
         """For the compared registers that differ from the marked round, their values then."""
@@ -85,7 +88,9 @@ class Listener:
             if waited >= self._patience:
                 self._patience *= 2
                 self._mark()
-                self.try_invariant()
+                if waited >= self._invariant_due:
+                    self._invariant_due = waited * INVARIANT_SPACING
+                    self.try_invariant()
         elif run.timetable.flags:
             self._drop_flags(Silence.STATE_REPEATS)
         else:

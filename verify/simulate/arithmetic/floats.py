@@ -31,7 +31,7 @@ def float_arithmetic(number: Format) -> "NativeArithmetic | None":
 
 
 def _relu(values: Array, out: Array) -> Array:
-    """`maximum` passes NaN on, but may give either zero. Against a row it is three times as fast as against a scalar."""
+    """`maximum` passes NaN on, but may give either zero. It is three times as fast with a row as with a scalar."""
     np.maximum(values, np.zeros(out.shape[-1], out.dtype), out=out)
     return np.abs(out, out=out)
 

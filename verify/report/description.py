@@ -1,0 +1,131 @@
+"""What a file holds, as text and as JSON."""
+
+from verify.files.numerals import format_real
+from verify.files.tokens import spelling
+from verify.model.attention import Every, Rounds, Schedule
+from verify.model.description import Description
+from verify.model.machine import Machine
+from verify.model.network import Network, StartValues
+from verify.model.program import Program
+from verify.model.values import Field, Fields, Value
+from verify.model.wording import counted
+from verify.report.table import table
+from verify.report.values import value_text
+
+_LONGEST_LIST = 24
+
+
+def description_text(description: Description) -> str:
+    machine = description.machine
+    fields = Fields(machine)
+    rows = [("file", machine.source)]
+    if isinstance(machine, Network):
+        rows.append(("network", f"{machine.numbers}, {machine.order} sums"))
+        shape = "recurrent" if description.layers is None else counted(description.layers, "layer")
+        depth = f"{counted(description.depth, 'operation')} in a round; {shape}"
+    else:
+        rows.append(("program", "BNL with let" if machine.abbreviations else "strict BNL"))
+        depth = f"{counted(description.depth, 'gate')} in a round"
+    rows += [
+        ("inputs", _ports(machine, fields.inputs)),
+        ("outputs", _ports(machine, fields.outputs)),
+        *(("range", f"{name} from {low} to {high}") for name, (low, high) in _ranges(machine).items()),
+        ("size", ", ".join(counted(count, noun[:-1]) for noun, count in description.size.items())),
+        ("depth", depth),
+        *(("attention", clause) for clause in _attention(machine)),
+    ]
+    if not isinstance(machine, Network):
+        return table(rows)
+    rounded = [(each["place"], each["written"], each["value"]) for each in _rounded(machine)]
+    rows.append(("rounded", counted(len(rounded), "constant")))
+    return table(rows) + ("\n\n" + table([("constant", "written", "rounded to"), *rounded]) if rounded else "")
+
+
+def description_json(description: Description) -> dict[str, object]:
+    machine = description.machine
+    entry: dict[str, object] = {
+        "file": machine.source,
+        "kind": "network" if isinstance(machine, Network) else "program",
+        "inputs": [machine.names[register] for register in machine.inputs],
+        "outputs": [machine.names[register] for register in machine.outputs],
+        "size": description.size,
+        "depth": description.depth,
+        "attention": _attention(machine),
+    }
+    if isinstance(machine, Network):
+        entry.update(numbers=str(machine.numbers), sum=machine.order, layers=description.layers)
+        entry.update(ranges=_ranges(machine), rounded=_rounded(machine))
+    return entry
+
+
+def _ports(machine: Machine, fields: list[Field]) -> str:
+    if not fields:
+        return "none"
+    ends = (dict.fromkeys((field.registers[0], field.registers[-1])) for field in fields)
+    names = ["..".join(spelling(machine.names[register]) for register in pair) for pair in ends]
+    count = sum(len(field.registers) for field in fields)
+    return f"{counted(count, 'number' if isinstance(machine, Network) else 'bit')}: {_shortened(names)}"
+
+
+def _shortened(words: list[str]) -> str:
+    return ", ".join(words if len(words) <= _LONGEST_LIST else [*words[: _LONGEST_LIST - 2], "...", words[-1]])
+
+
+def _ranges(machine: Machine) -> dict[str, list[str]]:
+    nodes = machine.nodes if isinstance(machine, Network) else ()
+    return {node.name: list(map(format_real, node.range)) for node in nodes if node.range}
+
+
+def _rounded(network: Network) -> list[dict[str, str]]:
+    return [
+        {"place": place, "written": format_real(written), "value": _number(network, code)}
+        for place, written, code in network.rounded
+    ]
+
+
+def _number(network: Network, code: int) -> str:
+    return value_text(Value(code, network.numbers.width, network.numbers))
+
+
+def _attention(machine: Machine) -> list[str]:
+    if isinstance(machine, Network):
+        conditions = [_start_values(machine, clause.condition) for clause in machine.attention]
+    else:
+        conditions = [_formula(machine, clause.condition) for clause in machine.attention]
+    schedules = [_schedule(machine, clause.schedule) for clause in machine.attention]
+    return [", if ".join(filter(None, parts)) for parts in zip(schedules, conditions, strict=True)]
+
+
+def _schedule(machine: Machine, schedule: Schedule) -> str:
+    if isinstance(schedule, Rounds):
+        listed = _shortened(list(map(str, sorted(schedule.rounds))))
+        return f"round {listed}" if len(schedule.rounds) == 1 else f"rounds {listed}"
+    if isinstance(schedule, Every):
+        return f"every {'round' if schedule.period == 1 else f'{schedule.period} rounds'} from round {schedule.start}"
+    flag = f"when {spelling(machine.names[schedule.index])}"
+    if isinstance(machine, Network) and schedule.threshold is not None:
+        return f"{flag} >= {_number(machine, schedule.threshold)}"
+    return flag
+
+
+def _start_values(network: Network, condition: StartValues) -> str:
+    return " and ".join(f"{spelling(network.names[node])} = {_number(network, code)}" for node, code in condition)
+
+
+def _formula(program: Program, literal: int) -> str:
+    """A conjunction of predicates is spelled out. Of any other formula only the gates are left, so name its inputs."""
+    logic, predicates = program.logic, len(program.names)
+    if literal < 2:
+        return "" if literal else "0"
+    parts, pending, seen = [], [literal], {literal}
+    for each in pending:
+        if (node := each >> 1) <= predicates:
+            parts.append(each)
+        elif each & 1:
+            names = [spelling(program.names[node - 1]) for node in logic.cone([literal]) if node <= predicates]
+            return f"a formula of {_shortened(names)} holds in round 0"
+        else:
+            operands = {logic.left[node], logic.right[node]} - seen
+            pending += operands
+            seen |= operands
+    return " & ".join("!" * (each & 1) + spelling(program.names[(each >> 1) - 1]) for each in sorted(parts))

@@ -1,0 +1,71 @@
+"""Runs as text and as JSON."""
+
+from collections.abc import Mapping, Sequence
+
+from verify.files.numerals import format_real
+from verify.model.values import Value
+from verify.model.wording import counted, printable
+from verify.report.table import table
+from verify.report.values import value_json, value_text
+from verify.simulate.traces import Trace
+
+_WIDEST_TABLE = 32
+"""With more names than this, and fewer rounds than names, each name gets a line and each round a column."""
+_MOST_NOTES = 10
+
+
+def trace_text(trace: Trace) -> str:
+    parts = []
+    if trace.rounds:
+        names = list(trace.rounds[0].values)
+        rows: list[Sequence[str]] = [["round", "output", *names]]
+        for number, output, values in trace.rounds:
+            rows.append([str(number), f"#{output}" if output else "", *map(value_text, values.values())])
+        if len(names) > max(_WIDEST_TABLE, len(trace.rounds)):
+            parts.append(table(zip(*rows, strict=True), right=range(1, len(rows))))
+        else:
+            parts.append(table(rows, right=range(len(rows[0]))))
+    if not trace.outputs:
+        parts.append(f"No output in rounds 0 to {trace.last_round}.")
+    return "\n\n".join(parts + _notes([trace]))
+
+
+def traces_text(traces: Sequence[Trace]) -> str:
+    """A line for each output of each input."""
+    names = next((list(trace.rounds[0].values) for trace in traces if trace.rounds), [])
+    rows = [["line", "round", "output", *names]]
+    for trace in traces:
+        for number, output, values in trace.rounds:
+            rows.append([str(trace.line), str(number), f"#{output}", *map(value_text, values.values())])
+        if not trace.rounds:
+            rows.append([str(trace.line), "", "none"])
+    return "\n\n".join([table(rows, right=range(len(rows[0]))), *_notes(traces)])
+
+
+def trace_json(trace: Trace) -> dict[str, object]:
+    rounds = [{"round": number, "output": output, "values": _named(values)} for number, output, values in trace.rounds]
+    entry = {"inputs": _named(trace.inputs), "outside_range": trace.outside_range, "rounds": rounds}
+    return {**entry} if trace.line is None else {"line": trace.line, **entry}
+
+
+def _named(values: Mapping[str, Value]) -> dict[str, object]:
+    return {name: value_json(value) for name, value in values.items()}
+
+
+def _notes(traces: Sequence[Trace]) -> list[str]:
+    """At most one paragraph, on the inputs that were not taken as given or that no verdict covers."""
+    rounded: list[str] = []
+    outside: list[str] = []
+    for trace in traces:
+        start = "Input" if trace.line is None else f"Line {trace.line}: input"
+        for name, value in trace.inputs.items():
+            if value.rounded_from is not None:
+                change = f"from {format_real(value.rounded_from)} to {value_text(value)}"
+                rounded.append(f"{start} {printable(name)} was rounded {change}.")
+        outside += (f"{start} {printable(name)} is outside its range." for name in trace.outside_range)
+    lines: list[str] = []
+    for notes in rounded, outside:
+        lines += notes[:_MOST_NOTES]
+        if len(notes) > _MOST_NOTES:
+            lines.append(f"Likewise {counted(len(notes) - _MOST_NOTES, 'more input')}; --json lists all.")
+    return ["\n".join(lines)] if lines else []
