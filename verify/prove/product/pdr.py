@@ -1,0 +1,87 @@
+"""Property-directed reachability on the product with a watchdog, whose patience doubles until it is enough."""
+
+from verify.prove.product.equivalences import inductive_merges
+from verify.prove.product.frames import Allowance, Frames, GaveUp
+from verify.prove.product.ic3 import Ic3, Trace
+from verify.prove.product.limits import FIRST_PATIENCE, MOST_GATES, REPLAYED_PER_STEP
+from verify.prove.product.proof import Invariant, ProductProof, accept
+from verify.prove.product.samples import Sampler, sample_inputs
+from verify.prove.task import Progress, Task
+from verify.system.product import Product, make_product
+from verify.system.size import GateCount
+
+METHOD = "property-directed reachability"
+
+FEWEST_SAMPLED_STEPS = 64
+MOST_SAMPLED_STEPS = 4096
+REMEMBERED_STEPS = 256
+
+SPARE_WORK = 10_000_000
+"""Under a bound, so much may go into a proof for all rounds. Work is solver calls times gates."""
+CALL_WORK = 5000
+"""What Python adds to a call."""
+SPARE_CONFLICTS = 2000
+SPARE_PATIENCE = 128
+
+
+def property_directed_reachability(task: Task) -> ProductProof | None:
+    """None if the product or the frames outgrow their memory."""
+    # Induction holds two copies of the logic.
+    if 2 * (gates := GateCount(make_product(task.pair).logic)()) > MOST_GATES[task.backend]:
+        return None
+    proof = None
+    if task.bound is not None:
+        proof = _prove(task, None, Allowance(SPARE_WORK // (gates + CALL_WORK), SPARE_CONFLICTS))
+    if proof := proof or _prove(task, task.bound, None):
+        accept(task, proof)
+    return proof
+
+
+def _prove(task: Task, bound: int | None, allowance: Allowance | None) -> ProductProof | None:
+    """With an allowance it is an attempt at more than the task asks, so a failure may be beside the point."""
+    inputs, unwatched, patience = sample_inputs(task), make_product(task.pair, bound), 0
+    while not allowance or patience <= SPARE_PATIENCE:
+        steps = min(max(FEWEST_SAMPLED_STEPS, REPLAYED_PER_STEP * patience), MOST_SAMPLED_STEPS)
+        seen = Sampler(unwatched, inputs, steps).longest_wait()
+        # The least patience that will do gives the smallest counter, and one that ends when the wait does.
+        patience = max(patience, seen)
+        product = make_product(task.pair, bound, patience)
+        try:
+            outcome = _check(task, Sampler(product, inputs, steps), allowance)
+        except GaveUp:
+            break
+        if isinstance(outcome, Invariant):
+            return ProductProof(METHOD, bound, patience, outcome)
+        codes = task.pair.codes(outcome.bits)
+        if outcome.failure == product.bad:
+            (task.try_input if allowance else task.confirm)(codes, outcome.steps)
+            break
+        task.try_input(codes, REPLAYED_PER_STEP * (outcome.steps + FIRST_PATIENCE))
+        inputs, patience = [codes, *inputs[:-1]], 2 * patience or 1
+    return None
+
+
+def _check(task: Task, sampler: Sampler, allowance: Allowance | None) -> Invariant | Trace:
+    product = sampler.product
+    failures = [product.bad, product.overdue]
+    registers = product.registers_behind(failures, ever=True)
+    merges = inductive_merges(task, sampler, registers)
+    frames = Frames(product, registers, merges, task.backend, allowance)
+    reached = dict(zip(product.logic.variables, sampler.reached_states(REMEMBERED_STEPS), strict=True))
+
+    def report(steps: int) -> None:
+        task.report(Progress(f"{METHOD}: frame {steps}", _proved_round(task, product, steps)))
+
+    outcome = Ic3(frames, reached).run(failures, report)
+    if isinstance(outcome, Trace):
+        return outcome
+    return Invariant(merges, tuple(tuple(sorted(literal ^ 1 for literal in cube)) for cube in outcome))
+
+
+def _proved_round(task: Task, product: Product, safe_steps: int) -> int | None:
+    """While nobody is overdue, a side within the bound leaves a round at least once in patience + 1 steps."""
+    assert product.patience is not None
+    rounds = (safe_steps + 1) // (product.patience + 1)
+    if not rounds:
+        return None
+    return rounds - 1 if task.bound is None else min(rounds - 1, task.bound)
