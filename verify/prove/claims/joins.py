@@ -45,7 +45,7 @@ class _Table:
 def enumerate_joins(obligation: Obligation, steps: Sequence[Join], most_work: int) -> Assignment | None:
     """A counterexample to an obligation without cells, or None. No step may cost more than so many gates × cases."""
     circuit = obligation.circuit
-    owner, needed = _schedule(obligation, steps)
+    owner, needed = schedule(obligation, steps)
     tables: list[_Table] = []
     for index, step in enumerate(steps):
         free = [circuit.variables[position] >> 1 for position in step.variables]
@@ -67,7 +67,7 @@ def enumerate_joins(obligation: Obligation, steps: Sequence[Join], most_work: in
     return _trace(circuit, tables[-1])
 
 
-def _schedule(obligation: Obligation, steps: Sequence[Join]) -> tuple[list[int], list[list[int]]]:
+def schedule(obligation: Obligation, steps: Sequence[Join]) -> tuple[list[int], list[list[int]]]:
     """The step that evaluates each node, and the nodes that each step hands on."""
     circuit, last = obligation.circuit, len(steps) - 1
     owner, needed = [last] * len(circuit), [list[int]() for _ in steps]

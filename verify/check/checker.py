@@ -1,0 +1,110 @@
+"""Check a whole certificate against a pair."""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from bitblast.aig import TRUE, constant_word
+from bitblast.circuit import Circuit
+from bitblast.gates import TooLarge
+from verify.check import fields
+from verify.check.claims import Claim, check_claim, read_claim
+from verify.check.fields import CircuitReader, Rejected, field, require, within
+from verify.check.product import check_enumeration, check_invariant, check_unrolling
+from verify.check.rounds import Timing
+from verify.check.segments import check_segments
+from verify.errors import InputError
+from verify.files.certificate import pairing_record, unpack
+from verify.model.limits import MOST_ROUND
+from verify.system.pair import Pair
+from verify.system.product import make_product
+from verify.workers import map_unordered
+
+_FEW_VARIABLES = 20
+"""A claim with more is worth a process of its own."""
+
+
+class Judgement(NamedTuple):
+    fault: str | None
+    """None if the certificate is accepted."""
+    bound: int | None = None
+    """Of the claim that it proves; None is all rounds."""
+    other_pairing: bool = False
+    """It says that it was made for ports that correspond differently."""
+
+
+def judge(pair: Pair, certificate: bytes, jobs: int = 1, report: Callable[[str], None] = lambda _: None) -> Judgement:
+    try:
+        document = unpack(certificate)
+    except InputError as error:
+        return Judgement(str(error))
+    try:
+        if (bound := field(document, "bound")) is not None:
+            bound = fields.index(bound, MOST_ROUND + 1, "bound")
+        witness = _read_witness(pair, field(document, "witness"))
+        _check_proof(pair, bound, field(document, "proof"), jobs, report)
+        _check_witness(pair, bound, witness)
+    except (Rejected, TooLarge) as fault:
+        return Judgement(str(fault), other_pairing=document.get("pairing") != pairing_record(pair.correspondence))
+    return Judgement(None, bound)
+
+
+def _check_proof(pair: Pair, bound: int | None, proof: Any, jobs: int, report: Callable[[str], None]) -> None:
+    def count(name: str) -> int:
+        return fields.index(field(proof, name), MOST_ROUND + 1, name)
+
+    match field(proof, "kind"):
+        case "segments":
+            reader, claims = CircuitReader(pair), list[Claim]()
+            for number, record in enumerate(fields.items(field(proof, "claims"), "claims")):
+                with within(f"claim {number}"):
+                    claims.append(read_claim(record, reader))
+            check_segments(pair, bound, fields.items(field(proof, "segments"), "segments"), claims, reader, report)
+            _check_claims(claims, jobs, report)
+        case "invariant":
+            report("the invariant")
+            check_invariant(make_product(pair, bound, count("patience")), proof)
+        case "unrolling":
+            check_unrolling(make_product(pair, bound), count("steps"), report)
+        case "enumeration":
+            check_enumeration(make_product(pair, bound), count("steps"), jobs, report)
+        case _:
+            raise Rejected("the kind of proof is unknown")
+
+
+def _check_claims(claims: list[Claim], jobs: int, report: Callable[[str], None]) -> None:
+    """A claim cites only earlier ones, so they all hold if each passes, in whatever order they are checked."""
+
+    def check(number: int) -> None:
+        with within(f"claim {number}"):
+            check_claim(claims, number, jobs)
+
+    sizes = {number: len(claim.circuit.variables) for number, claim in enumerate(claims)}
+    hard = sorted((number for number in sizes if sizes[number] > _FEW_VARIABLES), key=lambda number: -sizes[number])
+    easy = [number for number in sizes if sizes[number] <= _FEW_VARIABLES]
+    batches = [easy[first::jobs] for first in range(min(jobs, len(easy)))] + [[number] for number in hard]
+    done = 0
+    report(f"claim 0 of {len(claims)}")
+    with closing(map_unordered(lambda batch: list(map(check, batch)), batches, jobs)) as answers:
+        for batch, _ in answers:
+            done += len(batch)
+            report(f"claim {done} of {len(claims)}")
+
+
+def _read_witness(pair: Pair, witness: Any) -> list[int]:
+    codes = fields.items(witness, "the witness", len(pair.parameters))
+    widths = zip(codes, (len(port.word) for port in pair.parameters), strict=True)
+    return [bit for code, width in widths for bit in constant_word(fields.index(code, 1 << width, "witness"), width)]
+
+
+def _check_witness(pair: Pair, bound: int | None, bits: list[int]) -> None:
+    """Machines that never output agree, but nobody would call them equivalent."""
+
+    def values(literals: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(Circuit().import_cone(pair.setup, literals, bits))
+
+    require(pair.agreements, "nothing is compared, since there is no output port")
+    require(set(values(pair.constraints)) <= {TRUE}, "the witness is not an input of this pair")
+    sides = zip(pair.systems, pair.starts, strict=True)
+    outputs = (Timing(system).first_chance(values(start), 0, bound) for system, start in sides)
+    require(TRUE in outputs, "the witness has no output that the proof covers")

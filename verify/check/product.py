@@ -1,0 +1,132 @@
+"""Proofs about the product of the two machines: no run is ever bad, and none waits for ever."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from bitblast.aig import FALSE, TRUE, Word
+from bitblast.circuit import Circuit
+from verify.check import fields
+from verify.check.enumeration import EITHER, count_cases, map_cases, selected_cases
+from verify.check.evaluation import Bytes, Evaluator
+from verify.check.fields import field, require
+from verify.check.logic import Facts, Window, merged_copy
+from verify.check.rounds import Rounds
+from verify.solvers.sat import SatSolver
+from verify.system.product import Product
+
+MOST_INPUTS = 1 << 32
+_FEW_BITS = 16
+
+_BAD = "the outputs differ on some input"
+_UNFINISHED = "some run goes on past the last step"
+
+
+def check_invariant(product: Product, record: Any) -> None:
+    """The product has a watchdog."""
+    logic, merges = product.logic, fields.merges(record, product.logic)
+    listed = fields.items(field(record, "clauses"), "clauses")
+    clauses = [fields.indexes(clause, 2 * len(logic), "a clause's literals") for clause in listed]
+
+    def invariant(circuit: Circuit, state: Sequence[int]) -> tuple[Window, list[int]]:
+        window, equations = merged_copy(logic, circuit, state, merges)
+        return window, [*equations, *(circuit.any_(window.copy(clause)) for clause in clauses)]
+
+    setup, circuit = product.setup.clone(), Circuit()
+    Facts(setup, product.constraints).prove(invariant(setup, product.start)[1], "the invariant misses a start state")
+    now, assumed = invariant(circuit, circuit.word(len(product.next)))
+    facts = Facts(circuit, assumed)
+    facts.prove(now.copy([product.bad ^ 1, product.overdue ^ 1]), "the invariant allows a difference")
+    facts.prove(invariant(circuit, now.copy(product.next))[1], "the invariant is not inductive")
+
+
+def _is_finished(circuit: Circuit, product: Product, state: Word, marked: Word, met: int, waiting: int) -> int:
+    """Whether a run is back in a marked state, so that nothing new can happen. `met` is for the steps between.
+
+    If the sides met on the way, nobody waits for ever. If not, nobody may be waiting now, since only a meeting ends a
+    wait; and since no outputs will be compared again, the timing alone has to repeat.
+    """
+
+    def repeats(registers: Sequence[int], condition: int) -> int:
+        if condition == FALSE or any(state[each] ^ marked[each] == 1 for each in registers):
+            return FALSE
+        return circuit.and_(condition, circuit.all_(circuit.xor(state[each], marked[each]) ^ 1 for each in registers))
+
+    quiet = circuit.and_(met ^ 1, waiting ^ 1)
+    return circuit.or_(repeats(range(len(state)), met), repeats(product.timing_registers, quiet))
+
+
+def check_unrolling(product: Product, steps: int, report: Callable[[str], None]) -> None:
+    circuit, signals = product.setup.clone(), (product.bad, product.attention, product.waiting, product.done)
+    rounds, facts = Rounds(product, range(len(product.next)), signals), Facts(circuit, product.constraints)
+    rounds.restart(circuit)
+    state, marked, met, finished = product.start, product.start, FALSE, FALSE
+    for step in range(steps + 1):
+        report(f"step {step} of {steps}")
+        bad, meeting, waiting, done = _words(rounds.read(state, signals))
+        facts.prove([bad ^ 1], _BAD)
+        repeated = _is_finished(circuit, product, state, marked, met, waiting) if step else FALSE
+        if (finished := circuit.any_((finished, done, repeated))) == TRUE:
+            return
+        if step.bit_count() <= 1:
+            marked, met = state, FALSE
+        state, met = _words(rounds.after(state)), circuit.or_(met, meeting)
+    facts.prove([finished], _UNFINISHED)
+
+
+def _words(values: Sequence[int | None]) -> Word:
+    require(None not in values, "a value of the product is unknown")
+    return cast(Word, values)
+
+
+def check_enumeration(product: Product, steps: int, threads: int, report: Callable[[str], None]) -> None:
+    tables = [_input_values(product, port.word) for port in product.inputs]
+    require((cases := count_cases(tables)) <= MOST_INPUTS, "there are too many inputs to enumerate")
+    logic = product.logic.clone()
+    state, marked, met = tuple(logic.variables), logic.word(len(product.next)), logic.variable()
+    repeated = _is_finished(logic, product, state, marked, met, product.waiting)
+    begin = Evaluator(product.setup, [TRUE, *product.start], 0)
+    advance = Evaluator(logic, [product.bad, product.attention, product.done, repeated, *product.next], cases * steps)
+
+    def run(block: Bytes) -> None:
+        started = begin(block)
+        unfinished, state = started[0], started[1:]
+        marked, met = state, np.zeros_like(unfinished)
+        for step in range(steps + 1):
+            results = advance(np.vstack((state, marked, met)))
+            bad, meeting, done, repeated = results[:4]
+            require(not bad.any(), _BAD)
+            unfinished = unfinished & ~(done | repeated if step else done)
+            if not unfinished.any():
+                return
+            if step.bit_count() <= 1:
+                marked, met = state, np.zeros_like(met)
+            state, met = results[4:], met | meeting
+        require(False, _UNFINISHED)
+
+    lanes = min(begin.most_lanes, advance.most_lanes)
+    for number, _ in enumerate(map_cases(run, tables, lanes, threads), 1):
+        report(f"running every input: block {number}")
+
+
+def _input_values(product: Product, word: Word) -> Bytes:
+    """A table of every value of one input that the constraints on it alone allow.
+
+    The solver lists what the high bits can be, and evaluation finds the low bits that go with each.
+    """
+    setup, circuit = product.setup, Circuit()
+    nodes = [bit >> 1 for bit in word]
+    own = [
+        each for each in product.constraints if all(setup.left[node] or node in nodes for node in setup.cone([each]))
+    ]
+    bits = circuit.word(len(word))
+    allowed = circuit.all_(Window(setup, circuit, dict(zip(nodes, bits, strict=True)), {}).copy(own))
+    solver, high, found = SatSolver(circuit), bits[_FEW_BITS:], list[list[int]]()
+    solver.add_clause([allowed])
+    while solver.solve():
+        found.append(solver.values(high))
+        require(len(found) << _FEW_BITS <= MOST_INPUTS, "there are too many inputs to enumerate")
+        solver.add_clause([FALSE, *(bit ^ value for bit, value in zip(high, found[-1], strict=True))])
+    tables = [*[EITHER] * len(bits[:_FEW_BITS]), np.array(found, np.uint8).reshape(len(found), len(high)).T]
+    return np.hstack([np.zeros((len(bits), 0), np.uint8), *selected_cases(circuit, allowed, bits, tables, 1)])

@@ -1,0 +1,94 @@
+"""A system's rounds, as literals of another circuit. None stands for a value that is not known."""
+
+from collections.abc import Iterable, Sequence
+from itertools import compress, count
+from operator import ne
+
+from bitblast.aig import FALSE, TRUE
+from bitblast.circuit import Circuit
+from verify.system.transition import System
+
+Value = int | None
+State = tuple[Value, ...]
+
+
+class Rounds:
+    """Follows some registers, which with the attention and `signals` must read no others. A state has their values."""
+
+    def __init__(self, system: System, registers: Sequence[int], signals: Iterable[int] = ()) -> None:
+        self._logic = logic = system.logic
+        self._nodes = [logic.variables[register] >> 1 for register in registers]
+        self._next = [system.next[register] for register in registers]
+        self._readers: list[list[int]] = [[] for _ in range(len(logic))]
+        for node in logic.cone([system.attention, *signals, *self._next]):
+            a, b = logic.left[node], logic.right[node]
+            if a > 0 or (a < 0 and b == 0):
+                for bit in (a, b) if a > 0 else (bit for word in logic.cells[~a].operands for bit in word):
+                    self._readers[bit >> 1].append(node)
+        self.restart(Circuit())
+
+    def restart(self, target: Circuit) -> None:
+        """With every register unknown, so is every node."""
+        self._target, self._stale = target, bytearray(len(self._logic))
+        self._state: State = (None,) * len(self._nodes)
+        self._values: list[Value] = [FALSE, TRUE, *[None] * (2 * len(self._logic) - 2)]
+
+    def read(self, state: State, literals: Iterable[int]) -> State:
+        if state is not self._state:
+            for place in compress(count(), map(ne, state, self._state)):
+                self._set(self._nodes[place], state[place])
+            self._state = state
+            self._update()
+        return tuple(map(self._values.__getitem__, literals))
+
+    def after(self, state: State) -> State:
+        return self.read(state, self._next)
+
+    def _set(self, node: int, value: Value) -> None:
+        values = self._values
+        if values[2 * node] != value:
+            values[2 * node], values[2 * node + 1] = value, None if value is None else value ^ 1
+            for reader in self._readers[node]:
+                self._stale[reader] = 1
+
+    def _update(self) -> None:
+        """Only the nodes with an operand that changed, in order."""
+        left, right, values, stale, node = self._logic.left, self._logic.right, self._values, self._stale, 0
+        while (node := stale.find(1, node)) >= 0:
+            stale[node] = 0
+            if left[node] < 0:
+                operator, operands, result = self._logic.cells[~left[node]]
+                words = [tuple([value for bit in word if (value := values[bit]) is not None]) for word in operands]
+                is_known = sum(map(len, words)) == sum(map(len, operands))
+                bits = self._target.apply(operator, *words) if is_known else [None] * len(result)
+                for place, value in enumerate(bits, node):
+                    self._set(place, value)
+                continue
+            a, b = values[left[node]], values[right[node]]
+            if a is None or b is None:
+                self._set(node, FALSE if FALSE in (a, b) else None)
+            else:
+                self._set(node, self._target.and_(a, b))
+
+
+class Timing:
+    """When a system may output, judging only by the registers that are constant."""
+
+    def __init__(self, system: System) -> None:
+        self._system, self._rounds = system, Rounds(system, system.timing_registers)
+
+    def first_chance(self, registers: State, first: int, last: int | None) -> Value:
+        """The first attention other than FALSE, from `first` to `last` rounds on. FALSE if there is none."""
+        timing = map(registers.__getitem__, self._system.timing_registers)
+        state, marked = tuple(value if value in (FALSE, TRUE) else None for value in timing), None
+        for elapsed in count() if last is None else range(last + 1):
+            if elapsed >= first:
+                if state == marked:
+                    break
+                (attention,) = self._rounds.read(state, [self._system.attention])
+                if attention != FALSE:
+                    return attention if attention == TRUE else None
+                if elapsed.bit_count() == 1:
+                    marked = state
+            state = self._rounds.after(state)
+        return FALSE
