@@ -132,9 +132,11 @@ class Value(NamedTuple):
         return value
 
     def integer(self, least: int, most: int) -> int:
-        value = self.finite() if type(self.data) is _Number else None
-        if value is None or value != int(value) or not least <= value <= most:
-            raise self.mismatch(f"a whole number from {least} to {most:,}")
+        value = self.finite()
+        if value != int(value) or value < least:
+            raise self.mismatch(f"a whole number of at least {least}")
+        if value > most:
+            raise self.error(f"this number is past the limit of {most:,}")
         return int(value)
 
 

@@ -12,7 +12,7 @@ from verify.model.wording import did_you_mean, listed, quoted
 _END, _CLOSE, _IFF, _IMPLIES, _OR, _XOR, _AND = range(7)
 _LEVELS = {token: level for level, tokens in enumerate([[END], [")"], IFF, IMPLIES, OR, XOR, AND]) for token in tokens}
 
-LET_BODY = 3
+_LET_BODY = 3
 """Where the formula starts in `let name := formula`."""
 
 
@@ -32,7 +32,7 @@ class FormulaBuilder:
             if token != name:
                 token = spelling(name)
             if token not in literals:
-                literals[token] = self.build(statement, LET_BODY)
+                literals[token] = self.build(statement, _LET_BODY)
 
     def build(self, statement: Statement, start: int) -> int:
         """The literal of the formula that runs from this position to the end of the statement.
@@ -63,7 +63,7 @@ class FormulaBuilder:
                     definition = self._definition(name, statement, tokens, suspended)
                     suspended[name] = statement, tokens
                     outer.append((level, chain, negated))
-                    statement, tokens = definition, iter(definition.tokens[LET_BODY:])
+                    statement, tokens = definition, iter(definition.tokens[_LET_BODY:])
                     level, negated = _END, 0
                     continue
             value ^= negated
@@ -82,8 +82,7 @@ class FormulaBuilder:
                 if following > _CLOSE:
                     break
                 if following != level:
-                    cause = "this parenthesis closes nothing" if following == _CLOSE else "a parenthesis is still open"
-                    raise self._error(statement, tokens, cause)
+                    raise self._error(statement, tokens, "this parenthesis closes nothing")
                 if following == _END:
                     if not suspended:
                         return value

@@ -7,7 +7,7 @@ from bitblast.aig import TRUE
 from bitblast.circuit import Circuit
 from verify.errors import InputError
 from verify.files.formulas import FormulaBuilder
-from verify.files.tokens import ASSIGN, CONSTANTS, END, STATEMENT_KEYWORDS, Listing, Statement, spelling
+from verify.files.tokens import ASSIGN, CONSTANTS, END, OPERATORS, STATEMENT_KEYWORDS, Listing, Statement, spelling
 from verify.model.attention import Clause, Every, Rounds, Schedule, When
 from verify.model.limits import MOST_ROUND
 from verify.model.program import Program
@@ -58,7 +58,7 @@ class _Reader:
                 self.printed += self._names(statement)
             case "attention":
                 self.attention.append(statement)
-            case _ if tokens[1] in ("(", "^"):
+            case _ if tokens[1] in ("(", "^") and not ASSIGN.isdisjoint(tokens):
                 self._add_start_value(statement)
             case _:
                 self._add_rule(statement)
@@ -92,15 +92,23 @@ class _Reader:
         )
 
     def _add_rule(self, statement: Statement) -> None:
-        word = statement.tokens[0]
         if statement.tokens[1] not in ASSIGN:
-            self.listing.name(statement, 0, "a statement")
-            if hint := did_you_mean(word, STATEMENT_KEYWORDS):
-                raise self.listing.error(statement, 0, f"unknown statement {quoted(word)}{hint}")
-            self._expect_assignment(statement, 1)
+            raise self._no_statement(statement)
         name = self._new_name(statement, 0)
         self.indexes[name] = len(self.rules)
         self.rules[name] = statement
+
+    def _no_statement(self, statement: Statement) -> InputError:
+        tokens = statement.tokens
+        if hint := did_you_mean(tokens[0], STATEMENT_KEYWORDS):
+            return self.listing.error(statement, 0, f"unknown statement {quoted(tokens[0])}{hint}")
+        if ASSIGN.isdisjoint(tokens) and not OPERATORS.isdisjoint(tokens):
+            cause = 'this formula has no "NAME :=" before it; a formula goes on to a new line only inside parentheses'
+            return self.listing.error(statement, 0, cause)
+        if not ASSIGN.isdisjoint(tokens):
+            self.listing.name(statement, 0)
+            return self.listing.unexpected(statement, 1, '":="')
+        return self.listing.unexpected(statement, 0, f"{', '.join(STATEMENT_KEYWORDS)}, a rule or a start value")
 
     def _add_start_value(self, statement: Statement) -> None:
         tokens, mention = statement.tokens, self._mention(statement, 0)
@@ -168,12 +176,13 @@ class _Reader:
 
     def _round(self, statement: Statement, position: int, least: int) -> int:
         token = statement.tokens[position]
-        is_short_number = token.isdecimal() and len(token) <= len(str(MOST_ROUND))
-        if not is_short_number or not least <= int(token) <= MOST_ROUND:
-            raise self.listing.unexpected(statement, position, f"a whole number from {least} to {MOST_ROUND:,}")
-        if token != str(int(token)):
+        if not (token.isascii() and token.isdecimal()) or (least and token == "0"):
+            raise self.listing.unexpected(statement, position, f"a whole number of at least {least}")
+        if token != "0" and token.startswith("0"):
             # Otherwise "rounds 1,000" would be rounds 1 and 0.
             raise self.listing.unexpected(statement, position, "a number with no leading zero or thousands separator")
+        if len(token) > len(str(MOST_ROUND)) or int(token) > MOST_ROUND:
+            raise self.listing.error(statement, position, f"this number is past the limit of {MOST_ROUND:,}")
         return int(token)
 
     def _error(self, mention: _Mention, complaint: str) -> InputError:

@@ -22,6 +22,7 @@ XOR = frozenset(["^", "⊕", *_any_case("xor")])
 OR = frozenset(["|", "||", "∨", *_any_case("or")])
 IMPLIES = frozenset(["->", "→"])
 IFF = frozenset(["<->", "↔"])
+OPERATORS = NOT | AND | XOR | OR | IMPLIES | IFF
 ASSIGN = frozenset([":=", ":-", "="])
 CONSTANTS = dict.fromkeys(["0", "⊥", *_any_case("false")], FALSE) | dict.fromkeys(["1", "⊤", *_any_case("true")], TRUE)
 STATEMENT_KEYWORDS = ("input", "print", "attention", "let")
@@ -29,7 +30,18 @@ END = ""
 """The last token of every statement."""
 
 _NAME = re.compile(r"[^\W\d][\w.\[\]]*(?<!\.)")
-_TOKEN = re.compile(rf"""[()!]|{_NAME.pattern}|&&?|\|\|?|:[=-]|<?->|\d\w*|"(?:[^"\\]++|\\.)*+"?|#.*|\S""")
+_TOKEN = re.compile(
+    rf"""\ ?+(                             # Taking the usual space here is faster than failing on it.
+        [()!] | &&?+ | \|\|?+
+      | [a-zA-Z_][a-zA-Z0-9_]*+(?![\w.\[\]])  # Most names, with no Unicode look-ups.
+      | {_NAME.pattern}
+      | :[=-] | <?-> | \d\w*+
+      | "(?:[^"\\]++|\\.)*+"?
+      | \#.*
+      | \S
+    )""",
+    re.VERBOSE,
+)
 _CLOSERS = frozenset(",.;")
 KEYWORDS = frozenset(
     filter(
@@ -41,7 +53,7 @@ KEYWORDS = frozenset(
 
 def is_plain_name(word: str) -> bool:
     """Whether the word is a name that needs no quotes."""
-    return word not in KEYWORDS and _NAME.fullmatch(word) is not None
+    return word not in KEYWORDS and ((word.isascii() and word.isidentifier()) or _NAME.fullmatch(word) is not None)
 
 
 def spelling(name: str) -> str:
@@ -116,10 +128,10 @@ class Listing:
 
     def error(self, statement: Statement, position: int, cause: str) -> InputError:
         spans = (
-            (number, match.start(), match.end())
+            (number, *match.span(1))
             for number, line in enumerate(islice(self.lines, statement.line - 1, None), statement.line)
             for match in _TOKEN.finditer(line)
-            if not match[0].startswith("#")
+            if not match[1].startswith("#")
         )
         past_last = position > 0 and statement.tokens[position] == END
         line, start, end = next(islice(spans, position - past_last, None))

@@ -1,6 +1,5 @@
 """The codes that one input of a pair ranges over."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
 from math import ceil, floor, gcd, lcm
@@ -68,32 +67,32 @@ def _shared_positives(first: Format, second: Format, low: Fraction, high: Fracti
     """How many positive numbers from low to high both formats hold, given that neither overflows at high.
 
     Between two powers of its base a format holds the multiples of one step, so where two such bands overlap, both
-    hold the multiples of the steps' least common multiple.
+    hold the multiples of the steps' least common multiple. That multiple is updated from band to band, since finding
+    it afresh takes minutes for the widest exponents.
     """
-    first_bands, second_bands = _bands(first), _bands(second)
-    (first_step, first_end), (second_step, second_end) = next(first_bands), next(second_bands)
-    start, count = max(low, first_step, second_step), 0
-    while start <= high:
-        while first_end <= start:
-            first_step, first_end = next(first_bands)
-        while second_end <= start:
-            second_step, second_end = next(second_bands)
-        end = min(first_end, second_end)
-        step = Fraction(
-            lcm(first_step.numerator, second_step.numerator), gcd(first_step.denominator, second_step.denominator)
-        )
-        count += (floor(high / step) + 1 if high < end else ceil(end / step)) - ceil(start / step)
-        start = end
+    bases, lowest_steps, lowest_ends = zip(_lowest_band(first), _lowest_band(second), strict=True)
+    scale = lcm(*(step.denominator for step in lowest_steps))
+    steps, ends = [int(step * scale) for step in lowest_steps], [int(end * scale) for end in lowest_ends]
+    common = lcm(*steps)
+    steps_in_common = [common // step for step in steps]
+    counted_to, last, count = max(ceil(low * scale) - 1, 0), floor(high * scale), 0
+    while counted_to < last:
+        side = int(ends[1] < ends[0])
+        if (stop := min(ends[side] - 1, last)) > counted_to:
+            count += stop // common - counted_to // common
+            counted_to = stop
+        growth = bases[side] // gcd(bases[side], steps_in_common[side])
+        common *= growth
+        steps_in_common = [each * growth for each in steps_in_common]
+        steps_in_common[side] //= bases[side]
+        ends[side] *= bases[side]
     return count
 
 
-def _bands(number: Format) -> Iterator[tuple[Fraction, Fraction]]:
-    """From zero upwards, each spacing of the format's numbers and the value at which it ends."""
+def _lowest_band(number: Format) -> tuple[int, Fraction, Fraction]:
+    """The base, the step between the numbers nearest to zero, and the value from which the step is wider."""
     if isinstance(number, Ieee):
         base, digits, lowest = 2, number.fraction_bits + 1, 2 - number.bias
     else:
         base, digits, lowest = number.base, number.p, -number.top_exponent
-    step, end = Fraction(base) ** (lowest - digits), Fraction(base) ** lowest
-    while True:
-        yield step, end
-        step, end = step * base, end * base
+    return base, Fraction(base) ** (lowest - digits), Fraction(base) ** lowest
