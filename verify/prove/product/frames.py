@@ -61,6 +61,8 @@ class Frames:
 
         self.cubes: list[list[Cube]] = [[]]
         """By level. Level 0 stays empty."""
+        self.never: list[Cube] = []
+        """Excluded from every frame."""
         self._in_frame = [circuit.variable()]
         self._switches = circuit.word(FEWEST_SWITCHES + GateCount(circuit)() // 20)
         self._starts = new_solver(circuit, backend)
@@ -82,6 +84,20 @@ class Frames:
             cubes[:] = [other for other in cubes if not cube <= other]
         self.cubes[level].append(cube)
         self._add_cube(cube, level)
+
+    def exclude_if_inductive(self, cubes: Sequence[Cube]) -> None:
+        """Exclude them all for ever, if no start state is in one and no state outside them leads into one."""
+        solver, assumed = self._solver, self._copy.circuit.variable()
+        for cube in cubes:
+            solver.add_clause([assumed ^ 1, *self._outside(cube)])
+        holds = all(
+            self.off_start(cube) is not None
+            and not self._solve(solver, [assumed, *(self._next[literal] for literal in cube)])
+            for cube in cubes
+        )
+        solver.add_clause([assumed if holds else assumed ^ 1])
+        if holds:
+            self.never += cubes
 
     def excludes(self, cube: Cube, level: int) -> bool:
         """Whether one cube of the frame covers this one."""
@@ -113,7 +129,7 @@ class Frames:
         None if a state outside it in the frame below leads into it, and `state` then gives that one. The solver
         favours the earlier literals.
         """
-        outside = self._switch(self._now[literal] ^ 1 for literal in literals)
+        outside = self._switch(self._outside(literals))
         following = [self._next[literal] for literal in literals]
         if self._solve(self._solver, [self._in_frame[level - 1], outside, *following]):
             return None
@@ -172,6 +188,8 @@ class Frames:
         self._used_switches = 0
         for literal in self._always:
             solver.add_clause([literal])
+        for cube in self.never:
+            solver.add_clause(self._outside(cube))
         for literal in self._constraints:
             solver.add_clause([self._in_frame[0] ^ 1, literal])
         for literal, now in self._now.items():
@@ -182,4 +200,7 @@ class Frames:
                 self._add_cube(cube, level)
 
     def _add_cube(self, cube: Cube, level: int) -> None:
-        self._solver.add_clause([self._in_frame[level] ^ 1, *(self._now[literal] ^ 1 for literal in cube)])
+        self._solver.add_clause([self._in_frame[level] ^ 1, *self._outside(cube)])
+
+    def _outside(self, cube: Iterable[int]) -> list[int]:
+        return [self._now[literal] ^ 1 for literal in cube]

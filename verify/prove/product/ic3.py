@@ -1,12 +1,13 @@
 """Bradley's IC3: strengthen the frames until one is inductive, or cubes lead from the start to a failure."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
 from verify.prove.product.frames import Cube, Frames, GaveUp
+from verify.prove.product.reached import Reached
 
 MOST_HELPERS = 3
 """How many states in a row may be excluded merely to let a literal be dropped from another cube."""
@@ -24,10 +25,8 @@ class Trace(NamedTuple):
 
 
 class Ic3:
-    def __init__(self, frames: Frames, reached: Mapping[int, int]) -> None:
-        """`reached` has an integer for each register's variable, with a bit for each of some reachable states."""
+    def __init__(self, frames: Frames, reached: Reached) -> None:
         self._frames, self._reached = frames, reached
-        self._any_reached = (1 << max(map(int.bit_length, reached.values()), default=0)) - 1
         self._activity: Counter[int] = Counter()
 
     def run(self, failures: Sequence[int], on_safe: Callable[[int], None]) -> list[Cube] | Trace:
@@ -45,7 +44,7 @@ class Ic3:
                     if cube in frames.cubes[level] and frames.can_push(cube, level):
                         frames.exclude(cube, level + 1)
                 if not frames.cubes[level]:
-                    return [cube for cubes in frames.cubes[level:] for cube in cubes]
+                    return [cube for cubes in (frames.never, *frames.cubes[level:]) for cube in cubes]
 
     def _block(self, failing: Cube, failure: int) -> Trace | None:
         """Each obligation is a cube whose states all fail after so many steps. The lowest and newest goes first."""
@@ -120,10 +119,7 @@ class Ic3:
 
     def _may_be_unreachable(self, cube: Cube) -> bool:
         """A cube that simulation has reached is in no invariant, however long it takes to get there."""
-        inside = self._any_reached
-        for literal in cube:
-            inside &= ~self._reached[literal ^ 1] if literal & 1 else self._reached[literal]
-        return not inside and self._frames.off_start(cube) is not None
+        return not self._reached.meets(cube) and self._frames.off_start(cube) is not None
 
     def _unreachable_part(self, cube: Cube, level: int) -> Cube | None:
         return self._frames.unreachable_part(self._by_activity(cube), level)

@@ -4,7 +4,7 @@ from verify.prove.product.equivalences import inductive_merges
 from verify.prove.product.frames import Allowance, Frames, GaveUp
 from verify.prove.product.ic3 import Ic3, Trace
 from verify.prove.product.limits import FIRST_PATIENCE, MOST_GATES, REPLAYED_PER_STEP
-from verify.prove.product.proof import Invariant, ProductProof, accept
+from verify.prove.product.proof import Invariant, Merges, ProductProof, accept
 from verify.prove.product.samples import Sampler, sample_inputs
 from verify.prove.task import Progress, Task
 from verify.system.product import Product, make_product
@@ -14,7 +14,6 @@ METHOD = "property-directed reachability"
 
 FEWEST_SAMPLED_STEPS = 64
 MOST_SAMPLED_STEPS = 4096
-REMEMBERED_STEPS = 256
 
 SPARE_WORK = 10_000_000
 """Under a bound, so much may go into a proof for all rounds. Work is solver calls times gates."""
@@ -40,11 +39,17 @@ def property_directed_reachability(task: Task) -> ProductProof | None:
 def _prove(task: Task, bound: int | None, allowance: Allowance | None) -> ProductProof | None:
     """With an allowance it is an attempt at more than the task asks, so a failure may be beside the point."""
     inputs, unwatched, patience = sample_inputs(task), make_product(task.pair, bound), 0
+    refute = task.try_input if allowance else task.confirm
     while not allowance or patience <= SPARE_PATIENCE:
         steps = min(max(FEWEST_SAMPLED_STEPS, REPLAYED_PER_STEP * patience), MOST_SAMPLED_STEPS)
-        seen = Sampler(unwatched, inputs, steps).longest_wait()
+        survey = Sampler(unwatched, inputs, steps).survey()
+        if survey.bad is not None:
+            refute(survey.bad, steps)
+            break
+        if survey.stuck is not None:
+            task.try_input(survey.stuck, REPLAYED_PER_STEP * steps)
         # The least patience that will do gives the smallest counter, and one that ends when the wait does.
-        patience = max(patience, seen)
+        patience = max(patience, survey.longest_wait)
         product = make_product(task.pair, bound, patience)
         try:
             outcome = _check(task, Sampler(product, inputs, steps), allowance)
@@ -54,7 +59,7 @@ def _prove(task: Task, bound: int | None, allowance: Allowance | None) -> Produc
             return ProductProof(METHOD, bound, patience, outcome)
         codes = task.pair.codes(outcome.bits)
         if outcome.failure == product.bad:
-            (task.try_input if allowance else task.confirm)(codes, outcome.steps)
+            refute(codes, outcome.steps)
             break
         task.try_input(codes, REPLAYED_PER_STEP * (outcome.steps + FIRST_PATIENCE))
         inputs, patience = [codes, *inputs[:-1]], 2 * patience or 1
@@ -67,7 +72,11 @@ def _check(task: Task, sampler: Sampler, allowance: Allowance | None) -> Invaria
     registers = product.registers_behind(failures, ever=True)
     merges = inductive_merges(task, sampler, registers)
     frames = Frames(product, registers, merges, task.backend, allowance)
-    reached = dict(zip(product.logic.variables, sampler.reached_states(REMEMBERED_STEPS), strict=True))
+    reached = sampler.reached()
+    # Counters take IC3 a frame for each value, but simulation has often seen all the values that they take together.
+    for variables in dict.fromkeys((_timing_variables(product, merges, frames), tuple(frames.variables))):
+        if cubes := reached.complement(variables):
+            frames.exclude_if_inductive(cubes)
 
     def report(steps: int) -> None:
         task.report(Progress(f"{METHOD}: frame {steps}", _proved_round(task, product, steps)))
@@ -76,6 +85,14 @@ def _check(task: Task, sampler: Sampler, allowance: Allowance | None) -> Invaria
     if isinstance(outcome, Trace):
         return outcome
     return Invariant(merges, tuple(tuple(sorted(literal ^ 1 for literal in cube)) for cube in outcome))
+
+
+def _timing_variables(product: Product, merges: Merges, frames: Frames) -> tuple[int, ...]:
+    """Those of the frames' variables that stand for the watchdog and the registers that it depends on."""
+    merged = dict(merges)
+    timing = (product.logic.variables[each] for each in product.registers_behind([product.overdue], ever=True))
+    leaders = {merged.get(variable >> 1, variable) & ~1 for variable in timing}
+    return tuple(variable for variable in frames.variables if variable in leaders)
 
 
 def _proved_round(task: Task, product: Product, safe_steps: int) -> int | None:

@@ -1,7 +1,8 @@
-"""Sample runs of the product. They only ever propose: an equality, a patience, or that a lemma is not worth trying."""
+"""Sample runs of the product. They prove nothing: they propose equalities, lemmas, a patience and counterexamples."""
 
 from collections.abc import Iterator, Sequence
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from bitblast.aig import constant_word
 from bitblast.compiled import Evaluator, Planes, to_bits, to_planes
 from verify.prove.product.inputs import some_codes
+from verify.prove.product.reached import Reached
 from verify.prove.task import Task
 from verify.solvers import new_solver
 from verify.system.product import Product
@@ -16,6 +18,7 @@ from verify.system.product import Product
 WORDS = 4
 LANES = 64 * WORDS
 CODES_PER_INPUT = 24
+REMEMBERED_STEPS = 256
 
 
 def sample_inputs(task: Task) -> list[tuple[int, ...]]:
@@ -30,9 +33,18 @@ def sample_inputs(task: Task) -> list[tuple[int, ...]]:
     return [tuple(map(random.choice, pools)) for _ in range(LANES)]
 
 
+class Survey(NamedTuple):
+    longest_wait: int
+    """The most steps in a row that a run was `waiting`, among the waits that ended."""
+    bad: tuple[int, ...] | None = None
+    """An input whose run was bad."""
+    stuck: tuple[int, ...] | None = None
+    """An input whose run, when the simulation ended, had waited longer than that."""
+
+
 class Sampler:
     def __init__(self, product: Product, inputs: Sequence[tuple[int, ...]], steps: int) -> None:
-        self.product, self._steps = product, steps
+        self.product, self._inputs, self._steps = product, inputs, steps
         self._logic = Evaluator(product.logic, WORDS)
         self._rows, self._next = np.array(product.logic.variables, np.intp) >> 1, np.array(product.next, np.intp)
         bits = [
@@ -57,19 +69,21 @@ class Sampler:
         planes = np.repeat((-np.array(state, np.int64)).view(np.uint64)[:, None], WORDS, axis=1)
         return (values[:, 0] for values in self._run(planes, steps))
 
-    def longest_wait(self) -> int:
-        """The most steps in a row that a run was `waiting`, among the waits that ended."""
+    def survey(self) -> Survey:
         waited, longest = np.zeros(LANES, np.int64), 0
         for _ in self.from_start():
-            waiting = to_bits(self._logic.read([self.product.waiting]))[0]
+            bad, waiting = to_bits(self._logic.read([self.product.bad, self.product.waiting]))
+            if bad.any():
+                return Survey(longest, bad=self._inputs[int(bad.argmax())])
             longest = max(longest, int(waited.max(where=waiting == 0, initial=0)))
             waited = (waited + 1) * waiting
-        return longest
+        return Survey(longest, stuck=self._inputs[waited.argmax()] if waited.max() > longest else None)
 
-    def reached_states(self, steps: int) -> list[int]:
-        """For each register an integer, with a bit for each of some states that were reached."""
-        early = [values[self._rows, 0] for values in self._run(self._start, min(steps, self._steps))]
-        return [int.from_bytes(row.tobytes(), "little") for row in np.column_stack(early)]
+    def reached(self) -> Reached:
+        """Those of the first word of lanes."""
+        early = [values[self._rows, 0] for values in self._run(self._start, min(REMEMBERED_STEPS, self._steps))]
+        histories = (int.from_bytes(row.tobytes(), "little") for row in np.column_stack(early))
+        return Reached(dict(zip(self.product.logic.variables, histories, strict=True)), 64 * len(early))
 
     def _run(self, state: Planes, steps: int) -> Iterator[Planes]:
         for _ in range(steps):
