@@ -70,9 +70,10 @@ def _shared_positives(first: Format, second: Format, low: Fraction, high: Fracti
     hold the multiples of the steps' least common multiple. That multiple is updated from band to band, since finding
     it afresh takes minutes for the widest exponents.
     """
-    bases, lowest_steps, lowest_ends = zip(_lowest_band(first), _lowest_band(second), strict=True)
-    scale = lcm(*(step.denominator for step in lowest_steps))
-    steps, ends = [int(step * scale) for step in lowest_steps], [int(end * scale) for end in lowest_ends]
+    bands = _lowest_band(first), _lowest_band(second)
+    scale = lcm(*(step.denominator for _, step, _ in bands))
+    bases = [base for base, _, _ in bands]
+    steps, ends = [int(step * scale) for _, step, _ in bands], [int(end * scale) for _, _, end in bands]
     common = lcm(*steps)
     steps_in_common = [common // step for step in steps]
     counted_to, last, count = max(ceil(low * scale) - 1, 0), floor(high * scale), 0
