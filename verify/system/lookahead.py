@@ -15,8 +15,8 @@ class Lookahead:
         self._system = system
         self._frame = Frame(Wiring(system, system.timing_registers), Circuit())
 
-    def next_chance(self, state: Sequence[int]) -> int | None:
-        """In how many rounds, at least 1, the attention may first be true. None if it provably never is."""
+    def next_chance(self, state: Sequence[int], most: int | None = None) -> int | None:
+        """In how many rounds, from 1 to `most`, the attention may first be true. None if it provably never is."""
         known = [UNKNOWN] * len(state)
         for register in self._system.timing_registers:
             if state[register] in (FALSE, TRUE):
@@ -28,7 +28,7 @@ class Lookahead:
         while True:
             changed = self._frame.advance()
             rounds += 1
-            if self._frame.value(self._system.attention) != FALSE:
+            if rounds == most or self._frame.value(self._system.attention) != FALSE:
                 return rounds
             for register in changed:
                 if marked.setdefault(register, previous[register]) == known[register]:

@@ -1,6 +1,6 @@
 """States that simulation has reached, as a guide to what an invariant can say."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from verify.prove.product.frames import Cube
@@ -15,7 +15,7 @@ class Reached:
         self._histories, self._all = histories, (1 << count) - 1
 
     def meets(self, cube: Iterable[int]) -> bool:
-        return all(accumulate(cube, self._narrowed, initial=self._all))
+        return all(self._narrowing(cube))
 
     def complement(self, variables: Sequence[int]) -> list[Cube] | None:
         """Cubes that cover exactly the values that these registers were not seen to take. None if they took many."""
@@ -35,13 +35,17 @@ class Reached:
 
     def _widened(self, path: Sequence[int]) -> Cube:
         """A part of a cube without reached states that still has none."""
-        before = list(accumulate(path, self._narrowed, initial=self._all))
+        before = list(self._narrowing(path))
         kept, inside = [], self._all
         for place in reversed(range(len(path))):
             if before[place] & inside:
                 kept.append(path[place])
                 inside = self._narrowed(inside, path[place])
         return frozenset(kept)
+
+    def _narrowing(self, literals: Iterable[int]) -> Iterator[int]:
+        """All states, then those in which the first literal is true, then the second as well, and so on."""
+        return accumulate(literals, self._narrowed, initial=self._all)
 
     def _narrowed(self, states: int, literal: int) -> int:
         ones = states & self._histories[literal & ~1]

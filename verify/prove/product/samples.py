@@ -77,7 +77,7 @@ class Sampler:
                 return Survey(longest, bad=self._inputs[int(bad.argmax())])
             longest = max(longest, int(waited.max(where=waiting == 0, initial=0)))
             waited = (waited + 1) * waiting
-        return Survey(longest, stuck=self._inputs[waited.argmax()] if waited.max() > longest else None)
+        return Survey(longest, stuck=self._inputs[int(waited.argmax())] if waited.max() > longest else None)
 
     def reached(self) -> Reached:
         """Those of the first word of lanes."""
