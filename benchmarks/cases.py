@@ -6,12 +6,18 @@ from argparse import ArgumentParser
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from verify.api.pairs import load_pair
+from verify.simulate.replay import Difference, replay
+
 REPOSITORY = Path(__file__).resolve().parent.parent
 EXAMPLES = REPOSITORY / "cases"
+
+_MOST_REPLAYED_ROUNDS = 100_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,14 @@ class Case:
     def key(self) -> str:
         """Tells apart cases of one name, and changes with the files."""
         return f"{self.name} {hashlib.sha256(self.network.read_bytes() + self.program.read_bytes()).hexdigest()[:12]}"
+
+    def replay_witness(self) -> Difference | None:
+        if "witness" not in self.expected:
+            return None
+        pair = load_pair(self.network, self.program)
+        given = zip(pair.inputs, self.expected["witness"], strict=True)
+        codes = [link.number.round(Fraction(value)) if link.number else int(value) for link, value in given]
+        return replay(pair, codes, None, _MOST_REPLAYED_ROUNDS).difference
 
     def right_verdicts(self, bound: int | None) -> set[str]:
         """A witness is taken to show the earliest difference, and the network to give output n in round n - 1."""

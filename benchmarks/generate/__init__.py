@@ -67,6 +67,10 @@ class Recipe:
             raise ValueError(broken[0])
 
     @property
+    def subject(self) -> str:
+        return f"{'-'.join(map(str, self.sizes))} ReLU {self.shape.upper()} in {self.numbers}"
+
+    @property
     def has_flag(self) -> bool:
         return self.done or self.style == "zero-skip"
 
@@ -105,10 +109,9 @@ def generate(recipe: Recipe, abc: str | None = None) -> Generated:
         expected["delay"] = -(-program.pace // network.depth)
     if recipe.invert:
         _invert_some(program, random)
-    subject = f"{'-'.join(map(str, recipe.sizes))} ReLU {recipe.shape.upper()} in {recipe.numbers}"
-    description = f"Generated for a {subject}. This program {_STYLES[recipe.style]}."
+    description = f"Generated for a {recipe.subject}. This program {_STYLES[recipe.style]}."
     return Generated(
-        networks.network_text(network, f"A {subject} with {network.weights} weights, from seed {recipe.seed}."),
+        networks.network_text(network, f"A {recipe.subject} with {network.weights} weights, from seed {recipe.seed}."),
         program_text(program, description, random if recipe.scramble else None),
         expected,
         network.weights,

@@ -1,0 +1,1 @@
+"""Checks that verify calls no broken program equivalent."""

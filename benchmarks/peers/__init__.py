@@ -1,0 +1,1 @@
+"""Runs verify and other provers on the same pairs, and compares their times."""

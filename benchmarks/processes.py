@@ -1,0 +1,92 @@
+"""Running a command within limits, and measuring it together with all that it starts. Linux only."""
+
+import os
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import Literal
+
+MOST_BYTES = 8 << 30
+
+_SAMPLING_SECONDS = 0.1
+_interrupted = Event()
+
+
+@dataclass(frozen=True)
+class Run:
+    ending: Literal["exit", "time-out", "out of memory"]
+    exit_code: int
+    seconds: float
+    peak_bytes: int
+    output: str
+    errors: str
+
+
+def stop_on_signals() -> None:
+    """Make Ctrl-C and SIGTERM end this process, after they have ended the commands of all its threads."""
+
+    def stop(number: int, _: object) -> None:
+        _interrupted.set()
+        raise SystemExit(128 + number)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+
+
+def run(command: Sequence[str | Path], limit: float, folder: Path | None = None) -> Run:
+    """The command gets a session of its own, which also holds any process groups that it makes."""
+    with tempfile.TemporaryFile("w+", errors="replace") as output, tempfile.TemporaryFile("w+") as errors:
+        began = time.monotonic()
+        process = subprocess.Popen(
+            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, start_new_session=True
+        )
+        ending: Literal["exit", "time-out", "out of memory"] = "exit"
+        exited, peak = os.pidfd_open(process.pid), 0
+        try:
+            while not select.select([exited], [], [], _SAMPLING_SECONDS)[0]:
+                if _interrupted.is_set():
+                    raise KeyboardInterrupt
+                peak = max(peak, sum(map(_memory, _members(process.pid))))
+                if peak > MOST_BYTES or time.monotonic() - began > limit:
+                    ending = "out of memory" if peak > MOST_BYTES else "time-out"
+                    break
+            seconds = time.monotonic() - began
+        finally:
+            _kill_session(process.pid)
+            process.wait()
+            os.close(exited)
+        output.seek(0)
+        errors.seek(0)
+        return Run(ending, process.returncode, seconds, peak, output.read(), errors.read())
+
+
+def _members(session: int) -> Iterator[int]:
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        with suppress(ProcessLookupError):
+            if os.getsid(pid) == session:
+                yield pid
+
+
+def _memory(pid: int) -> int:
+    """The proportional set size, so that pages shared by forked workers count once."""
+    with suppress(OSError):
+        for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines():
+            if line.startswith("Pss:"):
+                return int(line.split()[1]) << 10
+    return 0
+
+
+def _kill_session(session: int) -> None:
+    killed: set[int] = set()
+    while members := set(_members(session)) - killed:
+        for pid in members:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        killed |= members
