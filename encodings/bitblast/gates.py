@@ -67,13 +67,20 @@ def expand(source: Circuit, roots: Sequence[int]) -> tuple[Circuit, list[int]]:
     for literal in source.variables:
         image[literal >> 1] = target.variable()
     left, right, and_ = source.left, source.right, target.and_
+    # No operator tells one NaN from another, so each may read a number as it was before it was normalised.
+    raw: dict[tuple[Format | None, Word], Word] = {}
     for node in source.cone(roots):
         a, b = left[node], right[node]
         if a > 0:
             image[node] = and_(image[a >> 1] ^ a & 1, image[b >> 1] ^ b & 1)
         elif a < 0 and b == 0:
             cell = source.cells[~a]
-            inputs = [image[bit >> 1] ^ bit & 1 for word in cell.operands for bit in word]
+            operands = [
+                raw.get(operand, operand[1]) for operand in zip(cell.operator.operands, cell.operands, strict=True)
+            ]
+            if cell.operator.kind is Kind.NORMALISE and isinstance(cell.operator.result, Ieee):
+                raw[cell.operator.result, cell.result] = operands[0]
+            inputs = [image[bit >> 1] ^ bit & 1 for word in operands for bit in word]
             image[node : node + len(cell.result)] = _instantiate(target, cell.operator, inputs)
     return target, [image[literal >> 1] ^ literal & 1 for literal in roots]
 

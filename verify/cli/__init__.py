@@ -1,1 +1,74 @@
+"""The command line: a thin layer over the public functions. Only the module of the command being run is loaded."""
 
+import argparse
+import io
+import json
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+
+from verify.errors import InputError
+
+COMMANDS = {
+    "equiv": "prove or refute that two machines give the same outputs",
+    "check": "check a certificate of equivalence",
+    "export": "write a pair as a problem for another solver",
+    "run": "simulate a machine on given inputs",
+    "show": "describe a machine",
+    "bits": "encode or decode a number",
+}
+BAD_INPUT, OUT_OF_MEMORY, INTERNAL_ERROR, INTERRUPTED, BROKEN_PIPE = 2, 3, 4, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Never raises: Python would exit 1, which means "different"."""
+    argv = sys.argv[1:] if argv is None else list(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        arguments = _parser(argv).parse_args(argv)
+        code: int = arguments.execute(arguments)
+        sys.stdout.flush()
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else BAD_INPUT
+    except InputError as error:
+        return _fail(argv, str(error), BAD_INPUT)
+    except KeyboardInterrupt:
+        return _fail(argv, "interrupted", INTERRUPTED)
+    except MemoryError:
+        return _fail(argv, "out of memory", OUT_OF_MEMORY)
+    except BrokenPipeError:
+        # Or Python's own flush at exit would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except Exception as error:
+        traceback.print_exc()
+        return _fail(argv, f"internal error, so there is no verdict: {error}", INTERNAL_ERROR)
+    return code
+
+
+def _fail(argv: Sequence[str], message: str, code: int) -> int:
+    print(f"verify: {message}", file=sys.stderr)
+    if "--json" in argv:
+        print(json.dumps({"error": message}))
+    return code
+
+
+def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
+    description = "Equivalence of floating-point neural networks and Boolean programs, bit for bit."
+    parser = argparse.ArgumentParser(prog="verify", description=description)
+    if "--version" in argv:
+        from importlib.metadata import version
+
+        parser.add_argument("--version", action="version", version=f"verify {version('bnl-verify')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary)
+        if name in argv[:1]:
+            module = import_module(f"verify.cli.{name}")
+            command.description = module.__doc__
+            command.set_defaults(execute=module.execute)
+            module.configure(command)
+    return parser

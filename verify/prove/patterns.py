@@ -36,6 +36,11 @@ class Patterns:
     def bits(self, count: int) -> Bits:
         return (self.rng.random((count, self.lanes), np.float32) < self._density).view(np.uint8)
 
+    def magnitudes(self, width: int) -> Bits:
+        """Unsigned integers, half of them with a run of leading zeros, as subnormal numbers have."""
+        length = self.rng.integers(1, 2 * width + 1, self.lanes)
+        return self.bits(width) & (np.arange(width)[:, None] < length)
+
     def number(self, number: Format, ranks: range | None = None) -> Bits:
         """A valid operand in each lane, least significant bit first; with `ranks`, one of those."""
         if isinstance(number, Ieee) and ranks is None:
@@ -66,6 +71,7 @@ class Patterns:
         exponent = np.where(is_edge, rng.choice([0, 0, 0, 0, 1, number.bias, top - 1, top], lanes), exponent)
         density = np.where(is_edge, rng.choice([0, 0, 0, 0.2, 1], lanes), density)
         fraction = rng.random((number.fraction_bits, lanes), np.float32) < density
+        fraction &= np.arange(number.fraction_bits)[:, None] < rng.integers(1, 5 * number.fraction_bits + 1, lanes)
         field = np.clip(exponent, 0, top).astype(np.int64) >> np.arange(number.exponent_bits)[:, None] & 1
         return np.vstack((fraction, field, rng.integers(0, 2, lanes))).astype(np.uint8)
 

@@ -15,7 +15,7 @@ from verify.model.correspondence import Link
 from verify.model.domain import contains
 from verify.prove.claims.screening import simulate
 from verify.prove.patterns import Bits, Patterns, code_bits, style_of
-from verify.prove.task import Progress, Task
+from verify.prove.task import OutputCount, Progress, Task
 from verify.system.transition import System
 
 LANES = 512
@@ -42,7 +42,8 @@ class Run:
         self._rows, self._next = np.array(system.logic.variables, int) >> 1, np.array(system.next, int)
         self._timing = np.array(system.timing_registers, int)
         self._marked: Planes | None = None
-        self._counts = np.zeros(LANES, int)
+        self.counts = np.zeros(LANES, int)
+        """How many outputs each lane has had."""
         self.round, self.snapshots = 0, list[Snapshot]()
         self.toggled = np.zeros(len(self._timing), bool)
         """For each of the timing registers, whether it has ever changed."""
@@ -50,31 +51,34 @@ class Run:
 
     def extend(self, outputs: int, work: int) -> None:
         """Go on until every lane has so many outputs, or about so many gates were evaluated."""
-        evaluator = self._evaluator
-        for _ in range(work // (evaluator.cost + 8 * len(self._rows) + _ROUND_OVERHEAD) + 1):
-            if self.is_silent or (len(self.snapshots) >= outputs and self._counts.min() >= outputs):
+        for _ in range(work // (self._evaluator.cost + 8 * len(self._rows) + _ROUND_OVERHEAD) + 1):
+            if self.is_silent or self.counts.min() >= outputs:
                 return
-            evaluator.values[self._rows] = self._state
-            evaluator.run()
-            if (attention := evaluator.read([self._system.attention])).any():
-                self._record(to_bits(attention)[0].astype(bool))
-                self._marked = None
-            before, self._state = self._state[self._timing], evaluator.read(self._next)
-            timing = self._state[self._timing]
-            self.toggled |= (before != timing).any(axis=1)
-            self.round += 1
-            self.is_silent = self._marked is not None and np.array_equal(timing, self._marked)
-            if self.round.bit_count() == 1:
-                self._marked = timing
+            self.step()
+
+    def step(self) -> None:
+        evaluator = self._evaluator
+        evaluator.values[self._rows] = self._state
+        evaluator.run()
+        if (attention := evaluator.read([self._system.attention])).any():
+            self._record(to_bits(attention)[0].astype(bool))
+            self._marked = None
+        before, self._state = self._state[self._timing], evaluator.read(self._next)
+        timing = self._state[self._timing]
+        self.toggled |= (before != timing).any(axis=1)
+        self.round += 1
+        self.is_silent = self._marked is not None and np.array_equal(timing, self._marked)
+        if self.round.bit_count() == 1:
+            self._marked = timing
 
     def _record(self, attending: NDArray[np.bool_]) -> None:
-        for number in np.flatnonzero(np.bincount(self._counts[attending])[:_MOST_OUTPUTS]):
+        for number in np.flatnonzero(np.bincount(self.counts[attending])[:_MOST_OUTPUTS]):
             if number == len(self.snapshots):
                 self.snapshots.append(Snapshot(np.zeros_like(self._state), np.full(LANES, -1)))
-            lanes, snapshot = attending & (self._counts == number), self.snapshots[number]
+            lanes, snapshot = attending & (self.counts == number), self.snapshots[number]
             snapshot.registers |= self._state & to_planes(lanes.view(np.uint8)[None])
             snapshot.rounds[lanes] = self.round
-        self._counts += attending
+        self.counts += attending
 
 
 class Simulation:
@@ -99,11 +103,6 @@ class Simulation:
         """Both sides' outputs of each number, with the lanes in which both have come."""
         for pair in zip(*(run.snapshots for run in self.runs), strict=False):
             yield pair, self.valid & (pair[0].rounds >= 0) & (pair[1].rounds >= 0)
-
-    def busiest_input(self) -> tuple[int, ...] | None:
-        """The input that had the most outputs compared."""
-        counts = sum((self._claimed(pair) & lanes for pair, lanes in self.joint_outputs()), self.valid.astype(int))
-        return self._input(int(np.argmax(counts))) if self.valid.any() else None
 
     def _input(self, lane: int) -> tuple[int, ...]:
         return self._task.pair.codes(self.inputs[:, lane].tolist())
@@ -136,7 +135,7 @@ class Simulation:
                 partner = behind.snapshots[number].rounds if number < len(behind.snapshots) else np.full(LANES, -1)
                 if (waiting := np.flatnonzero(self.valid & self._claimed((snapshot,)) & (partner < 0))).size:
                     if behind.is_silent or 0 <= 4 * partner.max() < behind.round:
-                        self._task.try_input(self._input(int(waiting[0])), 2 * max(ahead.round, behind.round) + 64)
+                        self._task.try_suspect(self._input(int(waiting[0])), 2 * max(ahead.round, behind.round) + 64)
                     break
 
 
@@ -161,6 +160,25 @@ def _draw(patterns: Patterns, link: Link) -> Bits:
     ]
     shared = code_bits([code for code in codes if contains(link, code)] or codes, number.width)
     return shared[:, patterns.rng.integers(0, shared.shape[1], LANES)]
+
+
+def count_outputs(task: Task, bound: int) -> OutputCount:
+    simulation, later = Simulation(task, seed=0), False
+    for run in simulation.runs:
+        run.step()
+        first = run.counts.copy()
+        while run.round <= bound and not run.is_silent:
+            run.step()
+        later |= bool((run.counts > first)[simulation.valid].any())
+    counts = np.maximum(*(run.counts for run in simulation.runs))[simulation.valid].tolist() or [0]
+    return OutputCount(min(counts), max(counts), max(counts) > 0 and not later)
+
+
+def has_outputs(task: Task) -> bool:
+    """Whether a short simulation sees any."""
+    simulation = Simulation(task, seed=0)
+    simulation.runs[0].extend(1, 1 << 24)
+    return bool(simulation.runs[0].counts[simulation.valid].any())
 
 
 def simulate_at_length(task: Task) -> None:

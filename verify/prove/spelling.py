@@ -3,7 +3,7 @@
 Implementations disagree on which bits stand for NaN, so lanes where the number is NaN are compared loosely.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -40,6 +40,10 @@ class Wanted(NamedTuple):
         (ordered,) = signature_of(Operator.of(Kind.AT_LEAST, number), (signature, signature), every_lane)
         return Wanted(number, signature, valid, valid & ordered)
 
+    def varies(self, bit: int) -> bool:
+        """Whether one of its bits takes both values where the number is not NaN."""
+        return bit & self.exact not in (0, self.exact)
+
 
 class Speller:
     """Spells numbers with the literals of some nodes."""
@@ -50,7 +54,7 @@ class Speller:
         for each in wanted:
             self._probe &= each.exact
         probe = self._probe
-        buckets: dict[int, list[int]] = {}
+        buckets: dict[int, list[int]] = {0: [], probe: []}
         for bit in (bit for each in wanted for bit in each.signature):
             buckets[bit & probe], buckets[~bit & probe] = [], []
         bucket_of = buckets.get
@@ -63,26 +67,43 @@ class Speller:
         value = self._values[literal >> 1] if literal > TRUE else 0
         return value ^ self._every_lane if literal & 1 else value
 
-    def candidates(self, wanted: Wanted, place: int) -> list[int]:
-        """The literals that equal a bit wherever the number is not NaN, in order."""
-        bit, values, found = wanted.signature[place], self._values, []
+    def equal_to(self, bit: int, lanes: int) -> list[int]:
+        """The literals, in order, that have a wanted bit's values in some lanes: at least those where none is NaN."""
+        values, found = self._values, []
         for negated, target in enumerate((bit, ~bit)):
-            bucket = self._buckets[target & self._probe]
-            found += [2 * node + negated for node in bucket if not (values[node] ^ target) & wanted.exact]
+            bucket = self._buckets.get(target & self._probe, ())
+            found += [2 * node + negated for node in bucket if not (values[node] ^ target) & lanes]
         return sorted(found)
 
-    def spell(self, wanted: Wanted, choose: Callable[[list[int]], int]) -> Word | None:
-        """A word that is a form of the number in every lane. `choose` picks among equally good literals."""
-        word, nan = [], wanted.valid & ~wanted.exact
-        for place, bit in enumerate(wanted.signature):
-            if bit & wanted.exact in (0, wanted.exact) and bit & wanted.valid in (0, wanted.valid):
-                word.append(TRUE if bit & wanted.valid else FALSE)
-                continue
-            if not (found := self.candidates(wanted, place)):
-                return None
-            # A signal from before the special cases is arbitrary for NaN; the finished bit usually is not.
-            word.append(choose([literal for literal in found if self.value(literal) & nan in (0, nan)] or found))
-        return tuple(word) if not nan or self._is_nan(wanted.number, word) & nan == nan else None
+    def candidates(self, wanted: Wanted, bit: int) -> list[int]:
+        """The literals that could stand for one of a number's bits."""
+        if wanted.varies(bit):
+            return self.equal_to(bit, wanted.exact)
+        # Too many signals are constant outside the NaN lanes for those lanes to be left out.
+        found = [] if bit & wanted.valid in (0, wanted.valid) else self.equal_to(bit, wanted.valid)
+        return found[:1] or [TRUE if bit & wanted.exact else FALSE]
+
+    def finished(self, wanted: Wanted, candidates: list[list[int]]) -> list[list[int]]:
+        """A signal from before the special cases is arbitrary for NaN. Drop those, if the rest still spell the number."""
+        nan = wanted.valid & ~wanted.exact
+        steady = [
+            [each for each in literals if self.value(each) & nan in (0, nan)] or literals for literals in candidates
+        ]
+        return steady if self.spell(wanted, steady) else candidates
+
+    def spell(self, wanted: Wanted, candidates: Sequence[list[int]]) -> Word | None:
+        """A word, from the candidates for each bit, that is a form of the number in every lane."""
+        if not all(candidates):
+            return None
+        nan = wanted.valid & ~wanted.exact
+        canonical = tuple(
+            next((each for each in literals if not (self.value(each) ^ bit) & nan), literals[-1])
+            for bit, literals in zip(wanted.signature, candidates, strict=True)
+        )
+        for word in (canonical, tuple(literals[-1] for literals in candidates)):
+            if not nan or self._is_nan(wanted.number, word) & nan == nan:
+                return word
+        return None
 
     def _is_nan(self, number: Format, word: Iterable[int]) -> int:
         spelt = tuple(map(self.value, word))

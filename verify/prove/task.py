@@ -2,12 +2,43 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 from verify.errors import InternalError
 from verify.simulate.replay import Replay, replay
 from verify.solvers import Backend
 from verify.system.pair import Pair
+
+_LONGER_WAIT = 32
+
+
+class Engine(StrEnum):
+    """The first is the fast path. The others start, in this order, when it needs help."""
+
+    INDUCTION = "induction"
+    ENUMERATION = "enumeration"
+    UNROLLING = "unrolling"
+    PDR = "PDR"
+    BMC = "BMC"
+    SIMULATION = "simulation"
+
+
+class OutputCount(NamedTuple):
+    """How many outputs a bound covers, on random inputs."""
+
+    fewest: int
+    most: int
+    only_round_0: bool
+
+
+class Proved(NamedTuple):
+    method: str
+    for_ever: bool
+    compares: bool
+    """Some input is known to have an output that the proof covers."""
+    outputs: OutputCount | None
+    certificate: bytes | None
 
 
 class Progress(NamedTuple):
@@ -35,6 +66,7 @@ class Task:
     backend: Backend = "sat"
     jobs: int = 1
     report: Callable[[Progress], None] = lambda progress: None
+    wants_certificate: bool = False
     any_output: bool = False
     """The pair's outputs never agree, so a proof shows that there are none, and any output settles the task."""
 
@@ -44,6 +76,12 @@ class Task:
         if run.difference or (self.any_output and run.compared):
             raise Found(tuple(codes), run)
         return run
+
+    def try_suspect(self, codes: Sequence[int], rounds: int) -> None:
+        """Like `try_input`, but longer if the outputs stop early: to show that one never comes takes more rounds."""
+        run = self.try_input(codes, rounds)
+        if not run.conclusive and max(run.last_rounds or (0,)) < rounds // 2:
+            self.try_input(codes, _LONGER_WAIT * rounds)
 
     def confirm(self, codes: Sequence[int], rounds: int | None) -> None:
         """Like `try_input`, for an input that a solver has shown to settle the task within so many rounds."""

@@ -41,10 +41,14 @@ class WorkerLost(Exception):
     pass
 
 
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 class Worker:
     """Runs `job(send)` in a fork of this process, so the job needs no pickling. Only its messages do."""
 
-    def __init__(self, job: Callable[[Send], object], niceness: int = 0) -> None:
+    def __init__(self, job: Callable[[Send], object]) -> None:
         self.connection, theirs = multiprocessing.Pipe(duplex=False)
         # A worker of a worker stays in its parent's process group, so that one signal reaches both.
         self._leads_group = not _is_worker
@@ -57,7 +61,7 @@ class Worker:
                 os.setpgid(self._pid, self._pid)
         if not self._pid:
             try:
-                _serve(job, theirs, parent, niceness)
+                _serve(job, theirs, parent)
             finally:
                 os._exit(0)
         theirs.close()
@@ -86,14 +90,13 @@ class Worker:
             (os.killpg if self._leads_group else os.kill)(self._pid, number)
 
 
-def _serve(job: Callable[[Send], object], connection: "Connection[Any, Any]", parent: int, niceness: int) -> None:
+def _serve(job: Callable[[Send], object], connection: "Connection[Any, Any]", parent: int) -> None:
     global _is_worker
     _is_worker = True
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         return
-    os.nice(niceness)
     # Nothing here uses BLAS, and starting its threads slows the import of NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
@@ -119,8 +122,8 @@ class Team:
         for worker in list(self.workers):
             self.dismiss(worker)
 
-    def start(self, job: Callable[[Send], object], niceness: int = 0) -> Worker:
-        self.workers.append(Worker(job, niceness))
+    def start(self, job: Callable[[Send], object]) -> Worker:
+        self.workers.append(Worker(job))
         return self.workers[-1]
 
     def dismiss(self, worker: Worker) -> None:
@@ -134,7 +137,9 @@ class Team:
         return [worker for connection, worker in by_connection.items() if connection in waiting]
 
 
-def map_unordered(function: Callable[[Item], Answer], items: Sequence[Item], jobs: int) -> Generator[tuple[Item, Answer], None, None]:
+def map_unordered(
+    function: Callable[[Item], Answer], items: Sequence[Item], jobs: int
+) -> Generator[tuple[Item, Answer], None, None]:
     """Each item with its answer, as they come. Closing the iterator kills the work in progress."""
     if jobs == 1 or len(items) == 1:
         yield from ((item, function(item)) for item in items)

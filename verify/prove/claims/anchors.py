@@ -1,11 +1,11 @@
 """Numbers that are known as plain signals, and the windows that they give onto an operation."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from bitblast.aig import TRUE, Word
 from bitblast.circuit import Cell
-from bitblast.formats import Format
+from bitblast.formats import Format, Radix
 from bitblast.operators import Kind
 from verify.prove.claims.derivation import Derivation
 from verify.prove.claims.obligation import Join
@@ -17,8 +17,8 @@ class Anchor(NamedTuple):
     number: Format
     word: Word
     """Signals that hold a form of the number."""
-    constants: tuple[int, ...] = ()
-    """False literals that later gates read in place of the word's constant bits."""
+    is_canonical: int = TRUE
+    """A true literal that says that they hold its canonical form, if that is known."""
 
 
 class Frontier(NamedTuple):
@@ -34,15 +34,16 @@ class Anchors:
         self._derivation = derivation
         self.makers = {cell.result: cell for cell in cells}
         self.known: dict[Word, Anchor] = {}
-        self.uses: dict[Word, int] = {}
+        self._owners: dict[int, Cell] = {}
+        self._factors = {cell.operands[0] for cell in cells if _is_product_by_constant(cell)}
         for cell in cells:
             if cell.operator.kind is Kind.NORMALISE and cell.operator.result:
                 self.known[cell.result] = Anchor(cell.operator.result, cell.operands[0])
                 continue
             for number, word in zip(cell.operator.operands, cell.operands, strict=True):
-                self.uses[word] = self.uses.get(word, 0) + (cell.operator.result is not None)
                 if number is not None and word not in self.makers and max(word) > TRUE:
-                    self.known.setdefault(word, Anchor(number, word))
+                    form = derivation.circuit.is_canonical(number, word)
+                    self.known.setdefault(word, Anchor(number, word, form if form in derivation.truths else TRUE))
 
     def frontiers(self, cell: Cell) -> Iterator[Frontier]:
         """The nearest anchors; then, for logic that reaches across an operator, those before its unary steps."""
@@ -57,9 +58,8 @@ class Anchors:
         """The anchors that a network's node starts from, passing over its products and partial sums."""
 
         def is_factor(word: Word) -> bool:
-            return word not in self.makers or self.makers[word].operator.kind is Kind.NORMALISE or word in factors
+            return self.makers[word].operator.kind is Kind.NORMALISE or word in self._factors
 
-        factors = {cell.operands[0] for cell in self.makers.values() if _is_product_by_constant(cell)}
         return self._frontier(cells, is_factor)
 
     def leaves(self, frontier: Frontier) -> list[list[int]]:
@@ -71,11 +71,22 @@ class Anchors:
             seen.update(nodes)
         return groups
 
-    def assumed(self, words: Sequence[Word]) -> list[int]:
-        """What is known of these numbers' forms."""
-        circuit, truths = self._derivation.circuit, self._derivation.truths
-        forms = (circuit.is_canonical(self.known[word].number, word) for word in words)
-        return [literal for literal in forms if literal != TRUE and literal in truths]
+    def forms(self, words: Sequence[Word]) -> list[int]:
+        """What a lemma may assume of each of these numbers.
+
+        An IEEE operator of two operands is left to cope with any NaN, so that one lemma serves all its copies.
+        """
+        anchors = [self.known[word] for word in words]
+        return [each.is_canonical if len(words) != 2 or isinstance(each.number, Radix) else TRUE for each in anchors]
+
+    def behind(self, nodes: Iterable[int]) -> set[Cell]:
+        """The cells whose anchors the nodes belong to."""
+        return {self._owners[node] for node in nodes if node in self._owners}
+
+    def add(self, cell: Cell, anchor: Anchor) -> None:
+        self.known[cell.result] = anchor
+        for bit in anchor.word:
+            self._owners.setdefault(bit >> 1, cell)
 
     def joins(self, frontier: Frontier) -> tuple[Join, ...]:
         """An enumeration of the leaves, in the order in which the cells combine them."""

@@ -60,6 +60,7 @@ class Derivation:
         """A lemma with its claim. It must be added before any other is, or not at all."""
         if not self.truths.issuperset(assumed):
             raise InternalError("a lemma assumes what is not known")
+        assumed = [literal for literal in assumed if literal != TRUE]
         window = Window(self.circuit, leaves, self.merges, stops)
         sides = window.copy([side for node, literal in merges for side in (2 * node, literal)])
         goals = [window.circuit.xor(a, b) ^ 1 for a, b in zip(sides[::2], sides[1::2], strict=True)]

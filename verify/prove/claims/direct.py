@@ -10,6 +10,7 @@ from bitblast.gates import expand
 from verify.prove.claims.joins import TooManyCases, enumerate_joins
 from verify.prove.claims.obligation import ByEnumeration, ByGates, BySolver, BySweep, Claim, Join, Obligation
 from verify.prove.claims.screening import affordable_lanes, counterexamples, random_assignments
+from verify.prove.claims.significands import merge_significand_products
 from verify.prove.claims.sweeping import Classes, after_merges, sweep
 from verify.prove.patterns import Bits
 from verify.solvers import Backend, new_solver
@@ -19,8 +20,9 @@ _QUICK_WORK = 1 << 36
 _TINY_WORK = 1 << 29
 _SCREENING_LANES = 1 << 15
 _QUICK_CONFLICTS = 200
+_FIRST_CONFLICTS = 1000
 _QUICK_GATES = 2000
-_COMPILED_WORK_A_SECOND = 1e12
+_COMPILED_WORK_A_SECOND = 1.6e12
 
 
 def without_cells(obligation: Obligation) -> Obligation:
@@ -83,16 +85,28 @@ def answer(claim: Claim, backend: Backend, threads: int) -> None:
         return solve(claim, backend)
     gates = Claim(without_cells(obligation))
     lanes = affordable_lanes(gates.obligation.circuit, _SCREENING_LANES)
-    answer_gates(gates, random_assignments(obligation.circuit, obligation.assumptions, lanes, seed=1), threads)
+    samples = random_assignments(obligation.circuit, obligation.assumptions, lanes, seed=1)
+    derivation = merge_significand_products(obligation, gates.obligation, lambda each: _exhaust(each, threads))
+    if derivation is None:
+        answer_gates(gates, samples, threads)
+        return _adopt(claim, gates)
+    variables = [literal >> 1 for literal in gates.obligation.circuit.variables]
+    rest = derivation.propose(variables, assumed=gates.obligation.assumptions, truths=derivation.open_goals())
+    answer_gates(rest.claim, samples, threads)
+    if rest.claim.method is not None:
+        derivation.add(rest)
+        gates.method = derivation.conclude()
+    gates.counterexample = rest.claim.counterexample
     return _adopt(claim, gates)
 
 
 def answer_gates(claim: Claim, samples: Bits, threads: int) -> None:
     """Sweep and solve with growing budgets, until trying every case would be quicker than going on."""
     began, conflicts, chain = time.monotonic(), 100, [claim]
+    solve(claim, "sat", _FIRST_CONFLICTS)
     while (last := chain[-1]).is_open:
         obligation = last.obligation
-        deadline = began + _seconds_to_exhaust(obligation, threads) / 4
+        deadline = began + _seconds_to_exhaust(obligation, threads) / 8
         if time.monotonic() + 0.1 > deadline:
             _exhaust(last, threads)
             break
@@ -115,8 +129,8 @@ def _exhaust(claim: Claim, threads: int) -> None:
     obligation = claim.obligation
     count = len(obligation.circuit.variables)
     flat = (Join(tuple(range(count))),)
-    if count < FEWEST_VARIABLES or len(obligation.circuit) << count <= 2 * _QUICK_WORK:
-        claim.counterexample = enumerate_joins(obligation, flat, len(obligation.circuit) << count)
+    if count < FEWEST_VARIABLES or len(obligation.circuit) << count <= 3 * _QUICK_WORK:
+        claim.counterexample = enumerate_joins(obligation, flat, inf)
     else:
         circuit = obligation.circuit.clone()
         broken = circuit.all_([*obligation.assumptions, circuit.all_(obligation.goals) ^ 1])

@@ -11,7 +11,8 @@ from verify.prove.claims.matching import Attempt
 from verify.prove.claims.obligation import Join, Lemma
 from verify.prove.claims.window import Window, neighbourhood
 
-_NEIGHBOURHOODS = (40, 600)
+_NEIGHBOURHOODS = (40, 600, 20_000)
+"""The last is only for finding the numbers."""
 _PATIENCE = 4
 """How many more failures than successes a tactic may have before it is dropped."""
 
@@ -34,29 +35,58 @@ class Closer:
         by_cells: dict[tuple[Cell, ...], list[int]] = {}
         for goal in self._derivation.open_goals():
             by_cells.setdefault(self._compared_cells(goal), []).append(goal)
-        self._close_locally(by_cells.pop((), []))
-        credit = _PATIENCE
-        for cells, goals in by_cells.items():
-            credit += 1 if self._close_from_anchors(cells, goals) else -1
-            if not credit:
-                return
+        plain = self._file_with_neighbours(by_cells.pop((), []), by_cells)
+        _while_it_pays(self._close_locally(goal, by_cells) for goal in plain)
+        _while_it_pays(self._close_from_anchors(cells, goals) for cells, goals in by_cells.items())
 
-    def _close_locally(self, goals: Sequence[int]) -> None:
-        """Facts about control, such as that some case of a split holds, follow from a few nearby gates."""
-        derivation, credit = self._derivation, _PATIENCE
+    def _file_with_neighbours(self, goals: list[int], by_cells: dict[tuple[Cell, ...], list[int]]) -> list[int]:
+        """A goal that shares its gates with those about an unmatched number is proved with them. Returns the rest."""
+        circuit, known = self._derivation.circuit, self._anchors.known
+        owners = {
+            gate: group
+            for cells, group in by_cells.items()
+            if goals and any(cell.result not in known for cell in cells)
+            for gate in neighbourhood(circuit, self._operands_near(group), _NEIGHBOURHOODS[1], ())[0]
+        }
+        plain: list[int] = []
         for goal in goals:
-            borders = (neighbourhood(derivation.circuit, goal, size)[1] for size in _NEIGHBOURHOODS)
-            credit += 1 if any(self._accept(derivation.propose(each, truths=[goal])) for each in borders) else -1
-            if not credit:
-                return
+            near = neighbourhood(circuit, [goal], _NEIGHBOURHOODS[0], ())[0]
+            next((owners[gate] for gate in near if gate in owners), plain).append(goal)
+        return plain
+
+    def _operands_near(self, goals: list[int]) -> list[int]:
+        """The goals, and what the cells right below them read."""
+        circuit = self._derivation.circuit
+        border = neighbourhood(circuit, goals, 3 * len(goals), self._stops)[1]
+        cells = {circuit.left[node] for node in border if circuit.left[node] < 0}
+        return [*goals, *(bit for index in cells for word in circuit.cells[~index].operands for bit in word)]
+
+    def _close_locally(self, goal: int, by_cells: dict[tuple[Cell, ...], list[int]]) -> bool:
+        """Close a goal among plain gates, or file it under the numbers that it turns out to be about.
+
+        Facts about control, such as that some case of a split holds, follow from a few nearby gates.
+        """
+        derivation = self._derivation
+        for size in _NEIGHBOURHOODS:
+            gates, border = neighbourhood(derivation.circuit, [goal], size, self._stops)
+            is_whole = len(gates) < size
+            cells = tuple(sorted(self._anchors.behind(border), key=lambda cell: cell.result)) if is_whole else ()
+            if 0 < len(cells) <= 2:
+                by_cells.setdefault(cells, []).append(goal)
+                return True
+            if size != _NEIGHBOURHOODS[-1] and self._accept(derivation.propose(border, truths=[goal])):
+                return True
+            if is_whole:
+                break
+        return False
 
     def _close_from_anchors(self, cells: Sequence[Cell], goals: list[int]) -> bool:
         derivation, anchors = self._derivation, self._anchors
         for frontier in self._frontiers(cells):
             leaves = [node for group in anchors.leaves(frontier) for node in group]
-            assumed = anchors.assumed(frontier.numbers)
-            lemma = derivation.propose(leaves, assumed=assumed, truths=goals)
-            if len(lemma.leaves) == len(leaves) and self._accept(lemma, anchors.joins(frontier)):
+            lemma = derivation.propose(leaves, assumed=anchors.forms(frontier.numbers), truths=goals)
+            is_one_operator = len(frontier.numbers) <= 2
+            if len(lemma.leaves) == len(leaves) and self._accept(lemma, anchors.joins(frontier), is_one_operator):
                 return True
         return False
 
@@ -77,16 +107,24 @@ class Closer:
         def cells_of(nodes: Iterable[int]) -> set[Cell]:
             return {circuit.cells[~index] for index in {circuit.left[node] for node in nodes} if index < 0}
 
-        cells = cells_of(neighbourhood(circuit, goal, _NEIGHBOURHOODS[0])[1])
+        cells = cells_of(neighbourhood(circuit, [goal], _NEIGHBOURHOODS[0], self._stops)[1])
         predicates = {cell for cell in cells if cell.operator.result is None}
         cells |= cells_of(bit >> 1 for cell in predicates for word in cell.operands for bit in word)
         cells = {cell for cell in cells if cell.operator.result is not None}
         operations = [cell for cell in cells if cell.operator.kind is not Kind.NORMALISE]
         return tuple(sorted(operations or cells, key=lambda cell: cell.result))
 
-    def _accept(self, lemma: Lemma, joins: Sequence[Join] = ()) -> bool:
-        if lemma.claim.is_open:
-            self._attempt(lemma.claim, joins)
-        if lemma.claim.method is not None:
+    def _accept(self, lemma: Lemma, joins: Sequence[Join] = (), on_trust: bool = False) -> bool:
+        self._attempt(lemma.claim, joins)
+        accepted = lemma.claim.method is not None or (on_trust and lemma.claim.is_open)
+        if accepted:
             self._derivation.add(lemma)
-        return lemma.claim.method is not None
+        return accepted
+
+
+def _while_it_pays(outcomes: Iterable[bool]) -> None:
+    credit = _PATIENCE
+    for succeeded in outcomes:
+        credit += 1 if succeeded else -1
+        if not credit:
+            return

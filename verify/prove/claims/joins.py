@@ -42,7 +42,7 @@ class _Table:
         return int(self.rows.shape[1])
 
 
-def enumerate_joins(obligation: Obligation, steps: Sequence[Join], most_work: int) -> Assignment | None:
+def enumerate_joins(obligation: Obligation, steps: Sequence[Join], most_work: float) -> Assignment | None:
     """A counterexample to an obligation without cells, or None. No step may cost more than so many gates × cases."""
     circuit = obligation.circuit
     owner, needed = schedule(obligation, steps)

@@ -14,11 +14,14 @@ from verify.prove.claims.anchors import Anchor, Anchors, Frontier
 from verify.prove.claims.derivation import Derivation
 from verify.prove.claims.fanout import Fanout
 from verify.prove.claims.obligation import Claim, Join
+from verify.prove.claims.view import Spelt, View
+from verify.prove.claims.window import neighbourhood
 from verify.prove.patterns import Patterns, as_integers
-from verify.prove.spelling import Signature, Speller, Wanted, signature_of
+from verify.prove.spelling import Signature, Wanted, signature_of
 
 _LANES = 1024
 _MOST_NUMBERS = 3
+_RESPELT_GATES = 2000
 _MOST_LESSONS = 24
 """How often one search may be corrected by a counterexample."""
 
@@ -48,6 +51,10 @@ class OperandSamples:
         self._samples[numbers] = longer, 2 * every_lane + 1
 
 
+class _Mistaken(Exception):
+    """A lemma was false, and the samples now show it."""
+
+
 class Matcher:
     def __init__(self, derivation: Derivation, samples: OperandSamples, attempt: Attempt) -> None:
         self._derivation, self._samples, self._attempt = derivation, samples, attempt
@@ -56,7 +63,6 @@ class Matcher:
         left, right = circuit.left, circuit.right
         cells = [circuit.cells[~left[node]] for node in self._cone if left[node] < 0 and not right[node]]
         self.anchors = Anchors(derivation, cells)
-        self._read_by_cells = {bit >> 1 for cell in cells for operand in cell.operands for bit in operand}
         self._twins: dict[int, list[int]] = {}
         """For a node of an anchor, the literals that were merged with it."""
 
@@ -65,7 +71,10 @@ class Matcher:
         wanted = [cell for cell in anchors.makers.values() if cell.operator.result and cell.result not in anchors.known]
         if not wanted:
             return
-        self._fanout = Fanout(self._derivation.circuit, self._cone)
+        self._fanout = Fanout(self._derivation.circuit, self._cone, anchors.makers.values())
+        for cell in anchors.makers.values():
+            if cell.operator.kind is Kind.NORMALISE and cell.operator.result:
+                self._respell(cell, cell.operator.result)
         # One simulation from a number serves all the cells that read it alone, such as its products with weights.
         siblings: dict[Word, list[Cell]] = {}
         for cell in wanted:
@@ -80,25 +89,56 @@ class Matcher:
                     break
                 is_direct = len(frontier.numbers) == len(frontier.cells) == 1
                 group = siblings.pop(frontier.numbers[0], []) if is_direct else [cell]
-                self._match([frontier._replace(cells=(each,)) for each in group] if is_direct else [frontier])
+                if group:
+                    self._match([frontier._replace(cells=(each,)) for each in group] if is_direct else [frontier])
                 if cell.result in anchors.known:
                     break
 
+    def _respell(self, cell: Cell, number: Format) -> None:
+        """A number that a cut spells with gates was guessed from reachable states. Free operands show more."""
+        derivation, (word,) = self._derivation, cell.operands
+        if not any(derivation.circuit.left[bit >> 1] > 0 for bit in word):
+            return
+        gates, leaves = neighbourhood(derivation.circuit, word, _RESPELT_GATES, ())
+        if len(gates) == _RESPELT_GATES or any(derivation.circuit.left[leaf] for leaf in leaves):
+            return
+        every_lane = (1 << _LANES) - 1
+        given = dict(zip(leaves, as_integers(Patterns(_LANES, seed=0).bits(len(leaves))), strict=True))
+        values = {0: 0, **given}
+        self._fanout.propagate(values, every_lane)
+        raw = tuple(values[bit >> 1] ^ every_lane * (bit & 1) for bit in word)
+        wanted = Wanted.of(number, signature_of(cell.operator, (raw,), every_lane), every_lane, every_lane)
+        if (spelt := View(self._fanout, given, [wanted], every_lane).spell(0)) is None or spelt.word == word:
+            return
+        normalised = derivation.circuit.normalised(number, spelt.word)
+        if min(normalised) > max(cell.result):
+            lemma = derivation.propose(
+                leaves, merges=[(a >> 1, b) for a, b in zip(cell.result, normalised, strict=True)]
+            )
+            self._attempt(lemma.claim, ())
+            if lemma.claim.method is not None:
+                derivation.add(lemma)
+                self.anchors.add(cell, Anchor(number, spelt.word))
+
     def _match(self, frontiers: list[Frontier]) -> None:
         """Look for the last cell of each frontier. They all start from the same numbers."""
-        lessons = 0
-        while frontiers:
-            values, signatures, valid, every_lane = self._simulate(frontiers[0].numbers)
-            wanted = [self._wanted(frontier, signatures, valid, every_lane) for frontier in frontiers]
-            speller = Speller(wanted, values, every_lane)
-            while frontiers and (lessons > _MOST_LESSONS or self._try(frontiers[-1], wanted.pop(), speller, values)):
-                frontiers.pop()
-                del wanted[len(frontiers) :]
-                lessons = 0
-            lessons += 1
+        view, words = self._look(frontiers), list[Word]()
+        for index, frontier in enumerate(frontiers):
+            for _ in range(_MOST_LESSONS):
+                try:
+                    words += self._merge_number(frontier, view.wanted[index], view.spell(index))
+                    break
+                except _Mistaken:
+                    view = self._look(frontiers)
+        for _ in range(_MOST_LESSONS * any(min(word) <= TRUE for word in words)):
+            try:
+                return self._merge_constants(frontiers[0], words, view)
+            except _Mistaken:
+                view = self._look(frontiers)
+        return None
 
-    def _simulate(self, words: Sequence[Word]) -> tuple[dict[int, int], dict[Word, Signature], int, int]:
-        anchors = [self.anchors.known[word] for word in words]
+    def _look(self, frontiers: Sequence[Frontier]) -> View:
+        anchors = [self.anchors.known[word] for word in frontiers[0].numbers]
         samples, every_lane = self._samples.get(tuple(anchor.number for anchor in anchors))
         values, signatures, valid = {0: 0}, {}, every_lane
 
@@ -106,97 +146,74 @@ class Matcher:
             flip = every_lane * (literal & 1)
             return values.setdefault(literal >> 1, lanes ^ flip) ^ flip
 
-        for word, anchor, sample in zip(words, anchors, samples, strict=True):
+        words = frontiers[0].numbers
+        for word, anchor, form, sample in zip(words, anchors, self.anchors.forms(words), samples, strict=True):
+            if form != TRUE:
+                sample = signature_of(Operator.of(Kind.NORMALISE, anchor.number), (sample,), every_lane)
             signatures[word] = tuple(map(assign, map(self._derivation.resolve, anchor.word), sample))
             if isinstance(anchor.number, Radix):
                 valid &= signature_of(Operator.of(Kind.IS_CANONICAL, anchor.number), (signatures[word],), every_lane)[0]
-            for literal in anchor.constants:
-                assign(literal, 0)
         del values[0]
         for node, lanes in list(values.items()):
             for twin in self._twins.get(node, ()):
                 assign(twin, lanes)
-        self._fanout.propagate(values, every_lane)
-        return values, signatures, valid, every_lane
+        wanted = [_wanted(frontier, signatures, valid, every_lane) for frontier in frontiers]
+        return View(self._fanout, values, wanted, every_lane)
 
-    def _wanted(self, frontier: Frontier, given: dict[Word, Signature], valid: int, every_lane: int) -> Wanted:
-        signatures = dict(given)
-        for cell in frontier.cells:
-            operands = tuple(signatures.get(word) or tuple(bit * every_lane for bit in word) for word in cell.operands)
-            signatures[cell.result] = signature_of(cell.operator, operands, every_lane)
-        top = frontier.cells[-1]
-        assert top.operator.result is not None
-        return Wanted.of(top.operator.result, signatures[top.result], valid, every_lane)
-
-    def _try(self, frontier: Frontier, wanted: Wanted, speller: Speller, values: dict[int, int]) -> bool:
-        """Merge the cell with the gates that seem to equal it. False if that taught us better samples."""
-        derivation, anchors, result = self._derivation, self.anchors, frontier.cells[-1].result
-        word = speller.spell(wanted, self._finished_bit) if wanted.exact else None
-        if word is None:
-            return True
-        twins = self._needed_twins(word, wanted, speller, values)
+    def _merge_number(self, frontier: Frontier, wanted: Wanted, spelt: Spelt | None) -> list[Word]:
+        """Merge a cell with the gates that seem to equal it. Returns their word, if there is one."""
+        derivation, circuit, cell = self._derivation, self._derivation.circuit, frontier.cells[-1]
+        if spelt is None:
+            return []
+        word = spelt.word
+        twins = [(twin, bit) for twin, bit in spelt.twins if twin >> 1 not in derivation.merges]
         word = tuple(map(derivation.resolve, word))
         merges = [(twin >> 1, bit ^ twin & 1) for twin, bit in twins]
-        merges += zip((bit >> 1 for bit in result), derivation.circuit.normalised(wanted.number, word), strict=True)
-        is_canonical = derivation.circuit.is_canonical(wanted.number, result)
+        normalised = circuit.normalised(wanted.number, word)
+        merges += zip((bit >> 1 for bit in cell.result), normalised, strict=True)
+        is_canonical = circuit.is_canonical(wanted.number, cell.result)
+        if spelt.is_canonical:
+            is_canonical = circuit.and_(is_canonical, circuit.equal(word, normalised))
+        if not self._add_lemma(frontier, merges, [is_canonical] * (is_canonical != TRUE)):
+            return []
+        self.anchors.add(cell, Anchor(wanted.number, word, is_canonical))
+        for twin, bit in twins:
+            self._twins.setdefault(derivation.resolve(bit) >> 1, []).append(twin ^ derivation.resolve(bit) & 1)
+        return [word]
+
+    def _merge_constants(self, frontier: Frontier, words: Sequence[Word], view: View) -> None:
+        """Merge the gates that later logic reads in place of the words' constant bits."""
+        fanout = self._fanout
+        nodes = {bit >> 1 for word in words for bit in word if bit > TRUE}
+        nodes |= {twin >> 1 for node in nodes for twin in self._twins.get(node, ())}
+        merges = [(literal >> 1, literal & 1) for literal in view.needed_constants(nodes)]
+        if merges and self._add_lemma(frontier, merges, []):
+            for node, value in merges:
+                fanout.fix(node, value)
+
+    def _add_lemma(self, frontier: Frontier, merges: list[tuple[int, int]], truths: list[int]) -> bool:
+        """False if the frontier does not determine the signals. A lemma that is hard to prove is added on trust."""
+        derivation, anchors = self._derivation, self.anchors
         leaves = [node for group in anchors.leaves(frontier) for node in group]
-        lemma = derivation.propose(
-            leaves,
-            assumed=anchors.assumed(frontier.numbers),
-            merges=merges,
-            truths=[is_canonical] * (is_canonical != TRUE),
-        )
+        lemma = derivation.propose(leaves, assumed=anchors.forms(frontier.numbers), merges=merges, truths=truths)
         if len(lemma.leaves) > len(leaves):
-            return True
-        if lemma.claim.is_open:
-            self._attempt(lemma.claim, anchors.joins(frontier))
+            return False
+        self._attempt(lemma.claim, anchors.joins(frontier))
         if lemma.claim.counterexample is not None:
             given = {0: 0, **dict(zip(leaves, lemma.claim.counterexample, strict=True))}
             operands = [anchors.known[number] for number in frontier.numbers]
             bits = [[given[bit >> 1] ^ bit & 1 for bit in map(derivation.resolve, each.word)] for each in operands]
             self._samples.learn(tuple(each.number for each in operands), bits)
-            return False
+            raise _Mistaken
         derivation.add(lemma)
-        anchors.known[result] = Anchor(wanted.number, word, tuple(twin ^ bit for twin, bit in twins if bit <= TRUE))
-        for twin, bit in twins:
-            self._twins.setdefault(derivation.resolve(bit) >> 1, []).append(twin ^ derivation.resolve(bit) & 1)
         return True
 
-    def _finished_bit(self, literals: list[int]) -> int:
-        """The first candidate that is read by anything but the other candidates."""
-        nodes = {literal >> 1 for literal in literals}
-        for literal in literals[:-1]:
-            readers = self._fanout.readers(literal >> 1)
-            if literal >> 1 in self._read_by_cells or not len(readers) or not nodes.issuperset(readers):
-                return literal
-        return literals[-1]
 
-    def _needed_twins(
-        self, word: Word, wanted: Wanted, speller: Speller, values: dict[int, int]
-    ) -> list[tuple[int, int]]:
-        """Other gates that seem to equal a bit of the word, and that later logic reads instead. Each with that bit."""
-        circuit, merges = self._derivation.circuit, self._derivation.merges
-        twins = {
-            literal >> 1: (literal, bit)
-            for place, bit in enumerate(word)
-            for literal in speller.candidates(wanted, place)
-            if literal > bit ^ 1 and literal > bit and circuit.left[literal >> 1] > 0 and literal >> 1 not in merges
-            if not (speller.value(literal) ^ speller.value(bit)) & wanted.valid
-        }
-        if not twins:
-            return []
-        derived = {bit >> 1 for bit in word}
-        reached = derived | twins.keys()
-        for node in values:
-            a, b = circuit.left[node] >> 1, circuit.right[node] >> 1
-            if a in reached and b in reached and a > 0:
-                reached.add(node)
-                if a in derived and b in derived:
-                    derived.add(node)
-
-        def is_needed(node: int) -> bool:
-            readers = self._fanout.readers(node)
-            is_read_later = any(reader in reached or reader not in values for reader in readers)
-            return node not in derived and (is_read_later or not len(readers) or node in self._read_by_cells)
-
-        return [twin for node, twin in sorted(twins.items()) if is_needed(node)]
+def _wanted(frontier: Frontier, given: dict[Word, Signature], valid: int, every_lane: int) -> Wanted:
+    signatures = dict(given)
+    for cell in frontier.cells:
+        operands = tuple(signatures.get(word) or tuple(bit * every_lane for bit in word) for word in cell.operands)
+        signatures[cell.result] = signature_of(cell.operator, operands, every_lane)
+    top = frontier.cells[-1]
+    assert top.operator.result is not None
+    return Wanted.of(top.operator.result, signatures[top.result], valid, every_lane)

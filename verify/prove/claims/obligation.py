@@ -69,6 +69,14 @@ class BySweep:
     rest: "Claim"
 
 
+@dataclass(frozen=True)
+class ByInstance:
+    """With these literals for its variables, a more general claim assumes no more and has these goals among its own."""
+
+    general: "Claim"
+    inputs: tuple[int, ...]
+
+
 class Lemma(NamedTuple):
     """Facts about a circuit that hold whatever the values of the leaves are, given the assumed literals.
 
@@ -94,7 +102,7 @@ class ByLemmas:
     lemmas: tuple[Lemma, ...]
 
 
-Method = BySolver | ByEnumeration | ByGates | BySweep | ByLemmas
+Method = BySolver | ByEnumeration | ByGates | BySweep | ByInstance | ByLemmas
 
 
 @dataclass(eq=False)
@@ -111,7 +119,7 @@ class Claim:
 
     def premises(self) -> list["Claim"]:
         match self.method:
-            case ByGates(claim) | BySweep(_, claim):
+            case ByGates(claim) | BySweep(_, claim) | ByInstance(claim):
                 return [claim]
             case ByLemmas(_, lemmas):
                 return list(dict.fromkeys(lemma.claim for lemma in lemmas))

@@ -7,8 +7,9 @@ from verify.errors import InternalError
 from verify.prove.claims.derivation import Derivation, Ledger
 from verify.prove.claims.direct import answer, answer_quickly
 from verify.prove.claims.goals import Closer
+from verify.prove.claims.instances import as_instance
 from verify.prove.claims.matching import Matcher, OperandSamples
-from verify.prove.claims.obligation import Assignment, Claim, Join, Method, Obligation
+from verify.prove.claims.obligation import Assignment, ByInstance, Claim, Join, Method, Obligation
 from verify.prove.claims.screening import refutes
 from verify.prove.task import Progress
 from verify.solvers import Backend
@@ -20,6 +21,7 @@ class Prover:
         self._backend, self._jobs, self._report = backend, jobs, report
         self._ledger, self._samples = Ledger(), OperandSamples()
         self._attempted: set[Claim] = set()
+        self._general: list[Claim] = []
         self._decided: dict[bytes, Claim] = {}
 
     def decide(self, obligation: Obligation) -> Claim:
@@ -64,16 +66,29 @@ class Prover:
 
     def _finish(self, claims: list[Claim]) -> None:
         """Answer hard claims side by side, up to the first that is false."""
-        threads = max(1, self._jobs // max(1, len(claims)))
+        claims = sorted(claims, key=lambda claim: len(claim.obligation.circuit.variables), reverse=True)
+        hard, instances = list[Claim](), dict[Claim, ByInstance]()
+        for claim in claims:
+            general = [each for each in (*self._general, *hard) if each.counterexample is None]
+            if instance := next(filter(None, (as_instance(claim.obligation, each) for each in general)), None):
+                instances[claim] = instance
+            else:
+                hard.append(claim)
+        self._answer(hard)
+        self._general += (claim for claim in hard if claim.method is not None)
+        for claim, instance in instances.items():
+            if instance.general.method is not None:
+                claim.method = instance
 
+    def _answer(self, claims: list[Claim]) -> None:
+        # Only enumeration uses more than one thread, and it is quickest with them all.
         def work(claim: Claim) -> tuple[Method | None, Assignment | None]:
-            answer(claim, self._backend, threads)
+            answer(claim, self._backend, self._jobs)
             return claim.method, claim.counterexample
 
-        claims = sorted(claims, key=lambda claim: len(claim.obligation.circuit.variables), reverse=True)
-        self._report(Progress(f"proving operators: 0 of {len(claims)}"))
+        self._report(Progress(f"proving {len(claims)} hard operators"))
         with closing(map_unordered(work, claims, self._jobs)) as answers:
             for done, (claim, (claim.method, claim.counterexample)) in enumerate(answers, 1):
-                self._report(Progress(f"proving operators: {done} of {len(claims)}"))
+                self._report(Progress(f"proving {len(claims)} hard operators: {done} done"))
                 if claim.counterexample is not None:
                     return

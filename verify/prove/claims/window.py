@@ -25,7 +25,13 @@ class Window:
                 self._add_leaf(node)
 
     def copy(self, literals: Sequence[int]) -> list[int]:
-        left, right, image, merges, stops = self._source.left, self._source.right, self._image, self._merges, self._stops
+        left, right, image, merges, stops = (
+            self._source.left,
+            self._source.right,
+            self._image,
+            self._merges,
+            self._stops,
+        )
         known, and_ = image.get, self.circuit.and_
         stack = [literal >> 1 for literal in reversed(literals)]
         deepest = len(stack) + 64 * len(left)
@@ -71,12 +77,14 @@ class Window:
         return missing[::-1]
 
 
-def neighbourhood(circuit: Circuit, literal: int, size: int) -> tuple[list[int], list[int]]:
-    """Up to `size` gates nearest below a literal, and the nodes just below those."""
-    gates, border, seen = list[int](), list[int](), {0, literal >> 1}
-    queue = [literal >> 1]
+def neighbourhood(
+    circuit: Circuit, literals: Iterable[int], size: int, stops: Container[int]
+) -> tuple[list[int], list[int]]:
+    """Up to `size` gates nearest below some literals, and the nodes just below those."""
+    queue = list(dict.fromkeys(literal >> 1 for literal in literals if literal > 1))
+    gates, border, seen = list[int](), list[int](), {0, *queue}
     for node in queue:
-        if circuit.left[node] <= 0 or len(gates) == size:
+        if circuit.left[node] <= 0 or len(gates) == size or node in stops:
             border.append(node)
             continue
         gates.append(node)

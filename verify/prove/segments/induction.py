@@ -10,6 +10,7 @@ import numpy as np
 from bitblast.aig import FALSE, TRUE
 from bitblast.compiled import to_bits
 from verify.prove.claims.screening import counterexamples, random_assignments, simulate
+from verify.prove.claims.window import neighbourhood
 from verify.prove.patterns import Bits
 from verify.prove.segments.control import Tangled
 from verify.prove.segments.kernel import Branch, Cut, NeedsUnknown, Segment, SegmentProof, start_cut
@@ -28,6 +29,7 @@ _LARGEST_SCREENED = 1 << 21
 _MOST_PHASES = 300
 _MOST_CORRECTIONS = 200
 _MANY_REGISTERS = 1024
+_HOLDING_GATES = 8
 
 Phase = frozenset[tuple[Register, int]]
 """Registers with the constant values that tell one cut from another."""
@@ -180,11 +182,17 @@ class _Attempt:
                 self._add_arrivals(segment, branch, relation, np.array(witness, np.uint8)[:, None])
             self._relations[phase] = relation
         elif relation.constants is not None:
-            lost = {each for each in relation.constants if each not in constants}
+            lost = {each for each in relation.constants if each not in constants and not self._can_hold(each)}
             relation.constants -= lost
             if any(cut.registers[side][i] >= 0 for cut in relation.cuts.values() for side, i in lost):
                 relation.cuts.clear()
         return relation
+
+    def _can_hold(self, register: Register) -> bool:
+        """Whether it reads itself, as state does and as the stages of settling logic do not."""
+        system = self._pair.systems[register[0]]
+        border = neighbourhood(system.logic, [system.next[register[1]]], _HOLDING_GATES, ())[1]
+        return system.logic.variables[register[1]] >> 1 in border
 
     def _simulated(self, phase: Phase) -> list[Bits]:
         """States at the simulated outputs that lie in the phase."""

@@ -117,13 +117,15 @@ class _Guess:
 
     def _spell_from(self, side: int, wanted: dict[range, Wanted], values: dict[int, int]) -> None:
         """Spell what can be spelt with these nodes of the other side, and take it out of `wanted`."""
-        speller = Speller(list(wanted.values()), values, self.every_lane)
+        if not wanted:
+            return
+        speller, logic = Speller(list(wanted.values()), values, self.every_lane), self.pair.systems[1 - side].logic
+        readers = np.bincount(np.concatenate((logic.left, logic.right)).clip(0) >> 1, minlength=len(logic))
         for registers, each in list(wanted.items()):
-
-            def choose(literals: list[int], each: Wanted = each) -> int:
-                return min(literals, key=lambda literal: speller.value(literal) not in each.signature)
-
-            if (word := speller.spell(each, choose)) is not None:
+            found = speller.finished(each, [speller.candidates(each, bit) for bit in each.signature])
+            # Reachable states cannot tell all candidates apart, and the one that matters is the one most read.
+            busiest = [sorted(literals, key=lambda literal: readers[literal >> 1])[-1:] for literals in found]
+            if word := speller.spell(each, busiest) or speller.spell(each, found):
                 self.spelt[side, registers.start] = (each.number, registers, word)
                 self.read.update(self._shapes_behind(1 - side, word))
                 del wanted[registers]

@@ -15,7 +15,7 @@ from verify.system.pair import SIDES
 
 _FIRST_LOOK = (80, 1 << 24)
 """The outputs and the work that simulation gets before any proof is tried."""
-_REPLAY_SLACK = 256
+_REPLAY_SLACK = 32
 
 
 class Search:
@@ -47,7 +47,7 @@ class Search:
             assignment = self._as_input(segment, assignment)
         lane = np.array(assignment, np.uint8)[:, None]
         if simulate(pair.setup, lane, pair.constraints).all():
-            self.task.try_input(pair.codes(assignment), 2 * segment.rounds_run + _REPLAY_SLACK)
+            self.task.try_suspect(pair.codes(assignment), 2 * segment.rounds_run + _REPLAY_SLACK)
 
     def _as_input(self, segment: Segment, assignment: Assignment) -> Assignment:
         pair, lane = self.task.pair, np.array(assignment, np.uint8)[:, None]

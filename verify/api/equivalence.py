@@ -1,0 +1,117 @@
+"""Prove or refute that two machines give the same outputs."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Unpack, get_args
+
+from bitblast.aig import FALSE
+from bitblast.gates import TooLarge
+from verify.api.pairs import PairOptions, Source, load_pair
+from verify.errors import InputError
+from verify.files.output import require_writable, write_atomically
+from verify.model.limits import MOST_ROUND
+from verify.prove.portfolio import Undecided, run_portfolio
+from verify.prove.task import Engine, Found, OutputCount, Task
+from verify.report.result import Counterexample, Result, Verdict
+from verify.solvers import Backend
+from verify.system.pair import make_pair
+from verify.workers import available_cores
+
+DEFAULT_TIMEOUT = 600.0
+
+
+def equiv(
+    first: Source,
+    second: Source,
+    *,
+    bound: int | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    solver: Backend = "sat",
+    jobs: int | None = None,
+    certificate: str | os.PathLike[str] | None = None,
+    progress: Callable[[str], None] | None = None,
+    **options: Unpack[PairOptions],
+) -> Result:
+    """Compare two machines, or the files that hold them, on every input.
+
+    With a `bound`, the claim covers the outputs that either side gives up to that round; otherwise all rounds. `timeout`
+    is in seconds, and None is no limit. `jobs` defaults to all cores. A proof is written to the `certificate` path.
+    Raises `InputError` for bad input.
+    """
+    began = time.monotonic()
+    _check_options(bound, timeout, solver, jobs)
+    if certificate is not None:
+        require_writable(certificate)
+    correspondence = load_pair(first, second, **options)
+    deadline = began + (math.inf if timeout is None else timeout)
+    task = Task(make_pair(correspondence), bound, solver, jobs or available_cores())
+    try:
+        result, proof = decide(replace(task, wants_certificate=certificate is not None), deadline, progress)
+    except TooLarge as error:
+        raise InputError(str(error)) from None
+    if certificate is not None and proof is not None:
+        write_atomically(certificate, proof)
+    return replace(result, seconds=time.monotonic() - began)
+
+
+def decide(
+    task: Task,
+    deadline: float,
+    progress: Callable[[str], None] | None = None,
+    engines: Sequence[Engine] = tuple(Engine),
+) -> tuple[Result, bytes | None]:
+    """The verdict, with the certificate of a proof if the task wants one."""
+    correspondence, show = task.pair.correspondence, progress or (lambda text: None)
+    unknown = Result(Verdict.UNKNOWN, task.bound, correspondence, seconds=0)
+    if not correspondence.outputs:
+        return replace(unknown, verdict=Verdict.VACUOUS, reason="there is no output port"), None
+    outcome = run_portfolio(task, deadline, show, engines)
+    if isinstance(outcome, Found):
+        assert outcome.run.difference is not None
+        counterexample = Counterexample.of(correspondence, outcome.run.difference)
+        return replace(unknown, verdict=Verdict.DIFFERENT, counterexample=counterexample), None
+    if isinstance(outcome, Undecided):
+        return replace(unknown, reason=_limit(outcome), proved_round=outcome.proved_round), None
+
+    outputs, certificate = outcome.outputs, outcome.certificate
+    if not outcome.compares:
+        # A proof must not pass by comparing nothing: either find an output, or prove that there is none.
+        silent = replace(task.pair, agreements=(FALSE,))
+        bound = None if outcome.for_ever else task.bound
+        question = replace(task, pair=silent, bound=bound, any_output=True, wants_certificate=False)
+        answer = run_portfolio(question, deadline, show, engines)
+        if isinstance(answer, Undecided):
+            reason = f"{_limit(answer)}; the outputs agree if there are any, but none was found"
+            return replace(unknown, reason=reason, proved_round=task.bound), None
+        if not isinstance(answer, Found):
+            reason = "neither side ever outputs" if answer.for_ever else f"neither side outputs by round {bound}"
+            return replace(unknown, verdict=Verdict.VACUOUS, reason=reason), None
+        outputs = outputs and OutputCount(0, max(answer.run.compared, 1), only_round_0=bound == 0)
+        if certificate is not None:
+            from verify.prove.certificate import with_witness
+
+            certificate = with_witness(certificate, answer.inputs)
+    verdict = Verdict.EQUIVALENT if outcome.for_ever else Verdict.BOUNDED
+    return replace(unknown, verdict=verdict, method=outcome.method, outputs=outputs), certificate
+
+
+def _limit(outcome: Undecided) -> str:
+    return "the time limit ran out" if outcome.out_of_time else "every engine ran out of memory or was stopped"
+
+
+def _check_options(bound: int | None, timeout: float | None, solver: Backend, jobs: int | None) -> None:
+    if bound is not None and not 0 <= bound <= MOST_ROUND:
+        raise InputError(f"the bound must be a round from 0 to {MOST_ROUND}, not {bound}")
+    if solver not in get_args(Backend):
+        raise InputError(f"the solver must be one of {', '.join(get_args(Backend))}, not {solver!r}")
+    check_limits(timeout, jobs)
+
+
+def check_limits(timeout: float | None, jobs: int | None) -> None:
+    if timeout is not None and not timeout > 0:
+        raise InputError(f"the time-out must be more than 0 seconds, not {timeout}")
+    if jobs is not None and jobs < 1:
+        raise InputError(f"the number of jobs must be at least 1, not {jobs}")

@@ -1,0 +1,40 @@
+"""Reuse the proof of an operator for a copy whose operands are inverted, swapped, repeated or partly constant."""
+
+from bitblast.aig import TRUE, Word
+from bitblast.circuit import Circuit
+from bitblast.operators import Kind, Operator
+from verify.prove.claims.obligation import ByInstance, Claim, Obligation
+
+
+def as_instance(special: Obligation, general: Claim) -> ByInstance | None:
+    mine, theirs = _operation(special.circuit), _operation(general.obligation.circuit)
+    if mine is None or theirs is None or mine[0] != theirs[0]:
+        return None
+    for operands in (mine[1], mine[1][::-1]):
+        pairs = (pair for words in zip(theirs[1], operands, strict=True) for pair in zip(*words, strict=False))
+        given = {their_bit & ~1: bit ^ their_bit & 1 for their_bit, bit in pairs}
+        inputs = tuple(given.get(variable, TRUE) for variable in general.obligation.circuit.variables)
+        if _follows(special, general.obligation, inputs):
+            return ByInstance(general, inputs)
+    return None
+
+
+def _follows(special: Obligation, general: Obligation, inputs: tuple[int, ...]) -> bool:
+    """The rule itself. Equal literals are equal functions, so comparing them after hashing is enough."""
+    circuit = Circuit()
+    variables = circuit.word(len(special.circuit.variables))
+    given = circuit.import_cone(special.circuit, inputs, variables)
+    known = {TRUE, *circuit.import_cone(special.circuit, special.assumptions, variables)}
+    if not known.issuperset(circuit.import_cone(general.circuit, general.assumptions, given)):
+        return False
+    known.update(circuit.import_cone(general.circuit, general.goals, given))
+    return known.issuperset(circuit.import_cone(special.circuit, special.goals, variables))
+
+
+def _operation(circuit: Circuit) -> tuple[Operator, list[Word]] | None:
+    """The one operator of a lemma, with its operands as they are before any NaN is made canonical."""
+    cells = [cell for cell in circuit.cells if cell.operator.result and cell.operator.kind is not Kind.NORMALISE]
+    if len(cells) != 1:
+        return None
+    raw = {cell.result: cell.operands[0] for cell in circuit.cells if cell.operator.kind is Kind.NORMALISE}
+    return cells[0].operator, [raw.get(word, word) for word in cells[0].operands]

@@ -1,0 +1,56 @@
+"""The engines of the portfolio. Only workers import this module, since it loads NumPy and the solvers."""
+
+from typing import TYPE_CHECKING
+
+from verify.prove.segments.induction import prove_by_induction
+from verify.prove.segments.kernel import SegmentProof
+from verify.prove.segments.search import Search
+from verify.prove.segments.unrolling import prove_by_unrolling
+from verify.prove.simulation import count_outputs, has_outputs, simulate_at_length
+from verify.prove.task import Engine, Proved, Task
+
+if TYPE_CHECKING:
+    from verify.prove.product.proof import ProductProof
+
+
+def run_engine(engine: Engine, task: Task) -> Proved | None:
+    """None if the engine gives up. A counterexample comes as the exception `Found`."""
+    proof = _find_proof(engine, task)
+    if proof is None:
+        return None
+    outputs = None
+    if not proof.for_ever:
+        assert task.bound is not None
+        outputs = count_outputs(task, task.bound)
+    if task.wants_certificate:
+        from verify.prove.certificate import encode, find_witness
+
+        witness = find_witness(task, proof)
+        return Proved(proof.method, proof.for_ever, witness is not None, outputs, encode(task, proof, witness))
+    if outputs is not None:
+        return Proved(proof.method, False, outputs.most > 0, outputs, None)
+    compares = (isinstance(proof, SegmentProof) and proof.steps[0].always_compares) or has_outputs(task)
+    return Proved(proof.method, True, compares, None, None)
+
+
+def _find_proof(engine: Engine, task: Task) -> "SegmentProof | ProductProof | None":
+    match engine:
+        case Engine.INDUCTION:
+            return prove_by_induction(Search(task))
+        case Engine.UNROLLING:
+            return prove_by_unrolling(Search(task))
+        case Engine.SIMULATION:
+            simulate_at_length(task)
+            return None
+        case Engine.ENUMERATION:
+            from verify.prove.product.enumeration import enumerate_inputs
+
+            return enumerate_inputs(task)
+        case Engine.BMC:
+            from verify.prove.product.bmc import bounded_model_check
+
+            return bounded_model_check(task)
+        case Engine.PDR:
+            from verify.prove.product.pdr import property_directed_reachability
+
+            return property_directed_reachability(task)

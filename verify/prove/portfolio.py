@@ -1,0 +1,115 @@
+"""Run the engines in worker processes until one has an answer. The fast path goes first, and alone while it can."""
+
+import gc
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from verify.prove.task import Engine, Found, Progress, Proved, Task
+from verify.workers import Died, Raised, Returned, Send, Team, Worker, WorkerLost
+
+_TURN_SECONDS = 0.25
+_REPORT_SECONDS = 0.1
+_LONGEST_HEAD_START = 150.0
+
+
+class Undecided(NamedTuple):
+    out_of_time: bool
+    """Otherwise every engine ran out of memory or gave up."""
+    proved_round: int | None
+
+
+Outcome = Proved | Found | Undecided
+
+
+def run_portfolio(
+    task: Task, deadline: float, show: Callable[[str], None], engines: Sequence[Engine] = tuple(Engine)
+) -> Outcome:
+    """`deadline` is on the clock of `time.monotonic`."""
+    with Team() as team:
+        return _Race(task, team, engines).run(deadline, show)
+
+
+class _Race:
+    """At most `jobs` engines run at a time; the rest are paused, and all take turns."""
+
+    def __init__(self, task: Task, team: Team, engines: Sequence[Engine]) -> None:
+        self._task, self._team = task, team
+        self._leader, *others = engines
+        self._waiting = deque(others)
+        self._workers: dict[Engine, Worker] = {}
+        self._running: list[Engine] = []
+        self._proved_round: int | None = None
+        self._texts: dict[Engine, str] = {}
+
+    def run(self, deadline: float, show: Callable[[str], None]) -> Outcome:
+        now = time.monotonic()
+        self._next_turn = now + min((deadline - now) / 2, _LONGEST_HEAD_START)
+        self._start(self._leader)
+        while (self._running or self._waiting) and (now := time.monotonic()) < deadline:
+            if now >= self._next_turn:
+                self._next_turn = now + _TURN_SECONDS
+                self._rotate()
+            running = {self._workers[engine]: engine for engine in self._running}
+            for worker in self._team.ready(running, min(deadline - now, _REPORT_SECONDS)):
+                if (outcome := self._receive(running[worker])) is not None:
+                    return outcome
+            show(next((f"{engine}: {text}" for engine, text in self._texts.items() if text), "starting"))
+        return Undecided(bool(self._running or self._waiting), self._proved_round)
+
+    def _rotate(self) -> None:
+        """The leader keeps a core to itself if there are several, and otherwise has every other turn."""
+        jobs = self._task.jobs
+        if self._waiting and len(self._running) == jobs:
+            leaving = next((engine for engine in self._running if engine is not self._leader), self._leader)
+            self._running.remove(leaving)
+            self._workers[leaving].pause()
+            self._waiting.insert(1 if leaving is self._leader else len(self._waiting), leaving)
+        while self._waiting and len(self._running) < jobs:
+            self._start(self._waiting.popleft())
+
+    def _start(self, engine: Engine) -> None:
+        if engine in self._workers:
+            self._workers[engine].resume()
+        else:
+            task = self._task if engine is self._leader else replace(self._task, jobs=1)
+            self._workers[engine] = self._team.start(partial(_work, engine, task))
+        self._running.append(engine)
+
+    def _receive(self, engine: Engine) -> Outcome | None:
+        match self._workers[engine].receive():
+            case Progress(text, proved_round, needs_help):
+                self._texts[engine] = text
+                if proved_round is not None:
+                    self._proved_round = max(proved_round, self._proved_round or 0)
+                if needs_help and engine is self._leader:
+                    self._next_turn = min(self._next_turn, time.monotonic())
+            case Returned(Proved() as outcome) | Raised(Found() as outcome):
+                return outcome
+            case Returned() | Died() | Raised(MemoryError() | WorkerLost()):
+                self._running.remove(engine)
+                self._texts.pop(engine, None)
+                self._team.dismiss(self._workers.pop(engine))
+                self._next_turn = 0
+            case Raised(error):
+                raise error
+        return None
+
+
+def _work(engine: Engine, task: Task, send: Send) -> Proved | None:
+    # Proofs allocate millions of objects and hardly any cycles, so collecting only costs time.
+    gc.set_threshold(200_000, 100, 1000)
+    from verify.prove.engines import run_engine
+
+    last = 0.0
+
+    def report(progress: Progress) -> None:
+        nonlocal last
+        if progress.needs_help or progress.proved_round is not None or time.monotonic() > last + _REPORT_SECONDS:
+            last = time.monotonic()
+            send(progress)
+
+    return run_engine(engine, replace(task, report=report))

@@ -1,0 +1,146 @@
+"""A result as text for people and as JSON for programs."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from math import prod
+
+from verify.files.numerals import format_real
+from verify.model.attention import When
+from verify.model.correspondence import Correspondence, Link, Row
+from verify.model.domain import domain_size
+from verify.model.network import Network
+from verify.model.wording import counted, printable
+from verify.report.result import Counterexample, Result, Value, Verdict
+from verify.report.table import table
+
+_MOST_LISTED = 8
+_MOST_ROWS = 32
+
+
+def verdict_json(result: Result) -> dict[str, object]:
+    correspondence, example = result.correspondence, result.counterexample
+    return {
+        "verdict": result.verdict.value,
+        "bound": result.bound,
+        "counterexample": example and _counterexample_json(example),
+        "method": result.method,
+        "outputs_compared": result.outputs and result.outputs._asdict(),
+        "reason": result.reason,
+        "proved_round": result.proved_round,
+        "correspondence": correspondence.row.value,
+        "ranges": {link.name: list(map(format_real, link.range)) for link in correspondence.inputs if link.range},
+        "input_values": {link.name: domain_size(link) for link in correspondence.inputs},
+        "rounded_constants": [
+            len(each.rounded) if isinstance(each, Network) else 0 for each in correspondence.machines
+        ],
+        "seconds": round(result.seconds, 3),
+    }
+
+
+def _counterexample_json(example: Counterexample) -> dict[str, object]:
+    return {
+        "inputs": {name: value._asdict() for name, value in example.inputs.items()},
+        "output": example.output,
+        "kind": example.kind,
+        "rounds": list(example.rounds),
+        "outputs": [
+            {"name": name, "sides": [side and side._asdict() for side in sides], "differs": differs}
+            for name, sides, differs in example.outputs
+        ],
+        "silence": example.silence,
+    }
+
+
+def verdict_text(result: Result) -> str:
+    lines = [f"{result.verdict}: {_headline(result)}", ""]
+    if result.counterexample:
+        lines += _counterexample_lines(result.counterexample)
+    facts = list(pairing_facts(result.correspondence))
+    if result.method:
+        facts.append(("proof", result.method))
+    facts.append(("time", f"{result.seconds:.2f} s"))
+    return "\n".join([*lines, *(f"  {label:<9}{text}" for label, text in facts)])
+
+
+def _headline(result: Result) -> str:
+    match result.verdict, result.counterexample:
+        case Verdict.EQUIVALENT, _:
+            return "the outputs are the same for every input and in all rounds"
+        case Verdict.BOUNDED, _:
+            return f"the outputs that either side gives by round {result.bound} agree for every input{_covered(result)}"
+        case Verdict.VACUOUS, _:
+            return f"nothing was compared, since {result.reason}"
+        case _, Counterexample(kind="value") as example:
+            first, second = example.rounds
+            return f"output {example.output} differs (round {first} of A, round {second} of B)"
+        case _, Counterexample() as example:
+            has, lacks = "BA" if example.rounds[0] is None else "AB"
+            given = next(each for each in example.rounds if each is not None)
+            return f"{has} gives output {example.output} in round {given}, but {lacks} never does: {example.silence}"
+    proved = "no round is proved" if result.proved_round is None else f"proved up to round {result.proved_round}"
+    return f"{result.reason}; {proved}"
+
+
+def _covered(result: Result) -> str:
+    assert result.outputs is not None
+    fewest, most, only_round_0 = result.outputs
+    clauses = [(machine, clause) for machine in result.correspondence.machines for clause in machine.attention]
+    varies = any(isinstance(clause.schedule, When) or clause.condition not in ((), 1) for _, clause in clauses)
+    count = counted(most, "output") if fewest == most else f"{fewest} to {most} outputs"
+    notes = [f"{count} compared" + " on sampled inputs" * varies, *["only round 0's"] * only_round_0]
+    return f" ({', '.join(notes)}); later rounds are not proved"
+
+
+def _counterexample_lines(example: Counterexample) -> list[str]:
+    def cells(value: Value | None) -> list[str]:
+        return ["missing", ""] if value is None else [value.value or "no number", value.bits]
+
+    inputs = [[name, *cells(value)] for name, value in example.inputs.items()]
+    shown = example.outputs
+    if len(shown) > _MOST_ROWS:
+        shown = tuple(output for output in shown if output.differs)[:_MOST_ROWS] or shown[:_MOST_ROWS]
+    outputs = [[name, *cells(sides[0]), *cells(sides[1]), "differs" * differs] for name, sides, differs in shown]
+    lines = [table([["input", "value", "bits"], *inputs], indent="  "), ""] if inputs else []
+    lines.append(table([["output", "A", "bits", "B", "bits", ""], *outputs], indent="  "))
+    if hidden := len(example.outputs) - len(shown):
+        lines.append(f"  and {hidden} more, which --json lists")
+    return [*lines, "", "  The exact simulator confirmed this input.", ""]
+
+
+def pairing_facts(correspondence: Correspondence) -> Iterator[tuple[str, str]]:
+    """What a verdict is about, as labelled lines."""
+    for label, machine in zip("AB", correspondence.machines, strict=True):
+        if isinstance(machine, Network):
+            kind = f"{machine.numbers} network, {counted(len(machine.nodes), 'node')}, {machine.order} sums"
+            kind += f", {counted(len(machine.rounded), 'constant')} rounded" if machine.rounded else ""
+        else:
+            kind = f"program, {counted(len(machine.names), 'predicate')}"
+        yield label, f"{printable(machine.source)} ({kind})"
+    yield "pairing", correspondence.row.value
+    yield "inputs", _ports(correspondence, correspondence.inputs, is_input=True)
+    yield "outputs", _ports(correspondence, correspondence.outputs, is_input=False)
+    ranged = (link for link in correspondence.inputs if link.range)
+    for bounds, links in groupby(ranged, key=lambda link: link.range or ()):
+        names = ", ".join(printable(link.name) for link in links)
+        yield "range", f"{names} in [{', '.join(map(format_real, bounds))}]"
+    if correspondence.row is Row.NETWORKS and correspondence.inputs:
+        sizes = [domain_size(link) for link in correspondence.inputs]
+        each = f"{sizes[0]} values for each input" if len(set(sizes)) == 1 else f"{_size(prod(sizes))} inputs"
+        yield "domain", f"{each}, which both formats hold"
+
+
+def _size(count: int) -> str:
+    return str(count) if count.bit_length() < 80 else f"over 2^{count.bit_length() - 1}"
+
+
+def _ports(correspondence: Correspondence, links: Sequence[Link], *, is_input: bool) -> str:
+    def pairing(link: Link) -> str:
+        sides = []
+        for machine, reading in zip(correspondence.machines, link.sides, strict=True):
+            ports = machine.inputs if is_input else machine.outputs
+            ends = dict.fromkeys((reading.ports[0], reading.ports[-1]))
+            sides.append("..".join(printable(machine.names[ports[port]]) for port in ends))
+        return " = ".join(dict.fromkeys(sides))
+
+    listed = ", ".join(map(pairing, links[:_MOST_LISTED])) or "none"
+    return f"{listed} and {len(links) - _MOST_LISTED} more" if len(links) > _MOST_LISTED else listed
