@@ -11,6 +11,7 @@ from bitblast.operators import width_of
 from verify.errors import InternalError
 from verify.model.correspondence import Link
 from verify.model.domain import domain_size
+from verify.prove.product.all_rounds import try_all_rounds
 from verify.prove.product.inputs import can_list, every_code
 from verify.prove.product.limits import FIRST_PATIENCE, REPLAYED_PER_STEP
 from verify.prove.product.proof import Enumeration, ProductProof, accept
@@ -42,13 +43,12 @@ def enumerate_inputs(task: Task) -> ProductProof | None:
         return None
     if sum(size * _code_bytes(link) for link, size in zip(links, sizes, strict=True)) > MOST_TABLE_BYTES:
         return None
-    domain = _Domain(links)
-    for bound in dict.fromkeys((None, task.bound)):
-        if (steps := _Runner(task, domain, bound).run()) is not None:
-            proof = ProductProof("enumeration of all inputs", bound, None, Enumeration(steps))
-            accept(task, proof)
-            return proof
-    raise InternalError("the enumeration gave up on its own task")
+    domain, proof = _Domain(links), None
+    if (bound := task.bound) is not None:
+        proof = try_all_rounds(task, lambda unbounded: _Runner(unbounded, domain).attempt(2 * bound + 2))
+    if proof := proof or _Runner(task, domain).run(None):
+        accept(task, proof)
+    return proof
 
 
 def _code_bytes(link: Link) -> int:
@@ -87,11 +87,9 @@ class _Domain:
 
 
 class _Runner:
-    """Runs the product with the task's bound or, as an attempt that may fail, with none."""
-
-    def __init__(self, task: Task, domain: _Domain, bound: int | None) -> None:
+    def __init__(self, task: Task, domain: _Domain) -> None:
         self._task, self._domain, self._patience = task, domain, FIRST_PATIENCE
-        product = self._product = make_product(task.pair, bound)
+        product = self._product = make_product(task.pair, task.bound)
         logic = product.logic.clone()
         marked, met = logic.word(len(product.next)), logic.variable()
         cycle = repeats(logic, product, marked, product.logic.variables, met, product.waiting)
@@ -105,23 +103,24 @@ class _Runner:
         self._setup, self._logic = Evaluator(product.setup, words), Evaluator(logic, words)
         self._parameter_rows = np.array(product.setup.variables, np.intp) >> 1
         self._batches = range(0, domain.size, self._lanes)
-        self._most_steps = None
-        if task.bound is not None and bound is None:
-            work = len(self._batches) * (self._logic.cost * words + STEP_WORK)
-            self._most_steps = max(2 * task.bound + 2, SPARE_WORK // work)
+        self._step_work = len(self._batches) * (self._logic.cost * words + STEP_WORK)
 
-    def run(self) -> int | None:
-        """How many steps the longest run took. None if the attempt failed."""
+    def attempt(self, steps: int) -> ProductProof | None:
+        """Run for so many steps, or more if that is cheap."""
+        return self.run(max(steps, SPARE_WORK // self._step_work))
+
+    def run(self, most_steps: int | None) -> ProductProof | None:
         longest = 0
         for number, first in enumerate(self._batches):
             if number % (len(self._batches) // 100 + 1) == 0:
                 self._task.report(Progress(f"enumeration: {first:,} of {self._domain.size:,} inputs"))
-            if (steps := self._run_batch(first)) is None:
+            if (steps := self._run_batch(first, most_steps)) is None:
                 return None
             longest = max(longest, steps)
-        return longest
+        return ProductProof("enumeration of all inputs", self._task.bound, None, Enumeration(longest))
 
-    def _run_batch(self, first: int) -> int | None:
+    def _run_batch(self, first: int, most_steps: int | None) -> int | None:
+        """The step by which all its runs are done or repeat."""
         task, logic, state = self._task, self._logic, self._start(first)
         met = logic.values[self._met_row]
         unfinished = np.full_like(met, ~np.uint64(0))
@@ -131,9 +130,7 @@ class _Runner:
             signals = logic.read(self._signals)
             bad, meeting, waiting, done, cycle = signals[:5]
             if bad.any():
-                settle = task.confirm if self._most_steps is None else task.try_input
-                settle(self._input(bad), step)
-                return None
+                task.confirm(self._input(bad), step)
             unfinished &= ~(done | cycle) if step else ~done
             if not unfinished.any():
                 break
@@ -142,7 +139,7 @@ class _Runner:
                     task.try_input(self._input(stuck), REPLAYED_PER_STEP * step)
                     self._patience = step
                 logic.values[self._marked_rows], met[:] = state, 0
-            if step == self._most_steps:
+            if step == most_steps:
                 return None
             met |= meeting
             state = signals[5:]

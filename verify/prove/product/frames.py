@@ -141,9 +141,16 @@ class Frames:
             raise InternalError("a start state was about to be excluded")
         return part | reason
 
-    def can_push(self, cube: Cube, level: int) -> bool:
-        """Whether a cube of this level can be excluded at the next."""
-        return not self._solve(self._solver, [self._in_frame[level], *(self._next[literal] for literal in cube)])
+    def push(self, level: int) -> None:
+        """Move to the next level each cube that can be excluded there."""
+        stay, above = [], self.cubes[level + 1]
+        for cube in self.cubes[level]:
+            if self._solve(self._solver, [self._in_frame[level], *(self._next[literal] for literal in cube)]):
+                stay.append(cube)
+            else:
+                above[:] = [*(other for other in above if not cube <= other), cube]
+                self._add_cube(cube, level + 1)
+        self.cubes[level] = stay
 
     def state(self) -> Cube:
         values = self._solver.values(self._now[variable] for variable in self.variables)

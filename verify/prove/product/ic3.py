@@ -40,9 +40,7 @@ class Ic3:
             on_safe(frames.top)
             frames.add_level()
             for level in range(1, frames.top):
-                for cube in list(frames.cubes[level]):
-                    if cube in frames.cubes[level] and frames.can_push(cube, level):
-                        frames.exclude(cube, level + 1)
+                frames.push(level)
                 if not frames.cubes[level]:
                     return [cube for cubes in (frames.never, *frames.cubes[level:]) for cube in cubes]
 

@@ -1,5 +1,6 @@
 """Property-directed reachability on the product with a watchdog, whose patience doubles until it is enough."""
 
+from verify.prove.product.all_rounds import try_all_rounds
 from verify.prove.product.equivalences import inductive_merges
 from verify.prove.product.frames import Allowance, Frames, GaveUp
 from verify.prove.product.ic3 import Ic3, Trace
@@ -30,37 +31,34 @@ def property_directed_reachability(task: Task) -> ProductProof | None:
         return None
     proof = None
     if task.bound is not None:
-        proof = _prove(task, None, Allowance(SPARE_WORK // (gates + CALL_WORK), SPARE_CONFLICTS))
-    if proof := proof or _prove(task, task.bound, None):
+        allowance = Allowance(SPARE_WORK // (gates + CALL_WORK), SPARE_CONFLICTS)
+        proof = try_all_rounds(task, lambda unbounded: _prove(unbounded, allowance))
+    if proof := proof or _prove(task, None):
         accept(task, proof)
     return proof
 
 
-def _prove(task: Task, bound: int | None, allowance: Allowance | None) -> ProductProof | None:
-    """With an allowance it is an attempt at more than the task asks, so a failure may be beside the point."""
-    inputs, unwatched, patience = sample_inputs(task), make_product(task.pair, bound), 0
-    refute = task.try_input if allowance else task.confirm
+def _prove(task: Task, allowance: Allowance | None) -> ProductProof | None:
+    inputs, unwatched, patience = sample_inputs(task), make_product(task.pair, task.bound), 0
     while not allowance or patience <= SPARE_PATIENCE:
         steps = min(max(FEWEST_SAMPLED_STEPS, REPLAYED_PER_STEP * patience), MOST_SAMPLED_STEPS)
         survey = Sampler(unwatched, inputs, steps).survey()
         if survey.bad is not None:
-            refute(survey.bad, steps)
-            break
+            task.confirm(survey.bad, steps)
         if survey.stuck is not None:
             task.try_input(survey.stuck, REPLAYED_PER_STEP * steps)
         # The least patience that will do gives the smallest counter, and one that ends when the wait does.
         patience = max(patience, survey.longest_wait)
-        product = make_product(task.pair, bound, patience)
+        product = make_product(task.pair, task.bound, patience)
         try:
             outcome = _check(task, Sampler(product, inputs, steps), allowance)
         except GaveUp:
             break
         if isinstance(outcome, Invariant):
-            return ProductProof(METHOD, bound, patience, outcome)
+            return ProductProof(METHOD, task.bound, patience, outcome)
         codes = task.pair.codes(outcome.bits)
         if outcome.failure == product.bad:
-            refute(codes, outcome.steps)
-            break
+            task.confirm(codes, outcome.steps)
         task.try_input(codes, REPLAYED_PER_STEP * (outcome.steps + FIRST_PATIENCE))
         inputs, patience = [codes, *inputs[:-1]], 2 * patience or 1
     return None
@@ -79,7 +77,7 @@ def _check(task: Task, sampler: Sampler, allowance: Allowance | None) -> Invaria
             frames.exclude_if_inductive(cubes)
 
     def report(steps: int) -> None:
-        task.report(Progress(f"{METHOD}: frame {steps}", _proved_round(task, product, steps)))
+        task.report(Progress(f"{METHOD}: frame {steps}", _proved_round(product, steps)))
 
     outcome = Ic3(frames, reached).run(failures, report)
     if isinstance(outcome, Trace):
@@ -95,10 +93,10 @@ def _timing_variables(product: Product, merges: Merges, frames: Frames) -> tuple
     return tuple(variable for variable in frames.variables if variable in leaders)
 
 
-def _proved_round(task: Task, product: Product, safe_steps: int) -> int | None:
+def _proved_round(product: Product, safe_steps: int) -> int | None:
     """While nobody is overdue, a side within the bound leaves a round at least once in patience + 1 steps."""
     assert product.patience is not None
     rounds = (safe_steps + 1) // (product.patience + 1)
     if not rounds:
         return None
-    return rounds - 1 if task.bound is None else min(rounds - 1, task.bound)
+    return rounds - 1 if product.bound is None else min(rounds - 1, product.bound)
