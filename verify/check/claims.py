@@ -12,6 +12,8 @@ from verify.check.fields import CircuitReader, Rejected, field, require, within
 from verify.check.logic import Facts, Window, leaves_of, merged_copy
 from verify.solvers.sat import SatSolver
 
+_OTHER_VARIABLES = "the claim that it cites has another number of variables"
+
 
 class Claim(NamedTuple):
     circuit: Circuit
@@ -29,15 +31,19 @@ def read_claim(record: Any, reader: CircuitReader) -> Claim:
 class Premise:
     """A claim that is relied on, in a hashed circuit. Equal logic that is added there gets the claim's own literals."""
 
-    def __init__(self, claim: Claim) -> None:
-        self.circuit = Circuit()
-        variables = self.circuit.word(len(claim.circuit.variables))
-        self.copy = Window(claim.circuit, self.circuit, leaves_of(claim.circuit, variables), {}).copy
+    def __init__(self, claim: Claim, circuit: Circuit | None = None, values: Sequence[int] = ()) -> None:
+        """By default the circuit is new, and the values of the claim's variables are its own."""
+        if circuit is None:
+            circuit = Circuit()
+            values = circuit.word(len(claim.circuit.variables))
+        require(len(values) == len(claim.circuit.variables), _OTHER_VARIABLES)
+        self.circuit = circuit
+        self.copy = Window(claim.circuit, circuit, leaves_of(claim.circuit, values), {}).copy
         self._assumptions, self._goals = set(self.copy(claim.assumptions)), set(self.copy(claim.goals))
 
     def window(self, source: Circuit, leaves: Sequence[int], merges: Mapping[int, int]) -> Window:
         """Its leaves become the claim's variables."""
-        require(len(leaves) == len(self.circuit.variables), "the claim that it cites has another number of variables")
+        require(len(leaves) == len(self.circuit.variables), _OTHER_VARIABLES)
         return Window(source, self.circuit, dict(zip(leaves, self.circuit.variables, strict=True)), merges)
 
     def whole(self, source: Circuit, merges: Mapping[int, int]) -> Window:
@@ -51,13 +57,14 @@ class Premise:
 
 def check_claim(claims: Sequence[Claim], number: int, threads: int) -> None:
     """Given the claims before it."""
-    claim = claims[number]
-    circuit, assumptions, goals, record = claim
+    circuit, assumptions, goals, record = claims[number]
     premises: dict[int, Premise] = {}
 
+    def citation(citing: Any) -> int:
+        return fields.index(field(citing, "claim"), number, "earlier claim")
+
     def cited(citing: Any) -> Premise:
-        earlier = fields.index(field(citing, "claim"), number, "earlier claim")
-        if earlier not in premises:
+        if (earlier := citation(citing)) not in premises:
             premises[earlier] = Premise(claims[earlier])
         return premises[earlier]
 
@@ -74,6 +81,11 @@ def check_claim(claims: Sequence[Claim], number: int, threads: int) -> None:
             premise, (gates, roots) = cited(record), expand(circuit, [*assumptions, *goals])
             roots = premise.whole(gates, {}).copy(roots)
             premise.conclude(roots[: len(assumptions)], roots[len(assumptions) :])
+        case "instance":
+            shared = Circuit()
+            copy = Window(circuit, shared, leaves_of(circuit, shared.word(len(circuit.variables))), {}).copy
+            premise = Premise(claims[citation(record)], shared, copy(fields.literals(record, "inputs", circuit)))
+            premise.conclude(copy(assumptions), copy(goals))
         case "sweep":
             premise, merges, swept = cited(record), fields.merges(record, circuit), Circuit()
             premise.conclude(premise.whole(circuit, {}).copy(assumptions), premise.whole(circuit, merges).copy(goals))

@@ -14,8 +14,8 @@ from verify.check.fields import field, require
 from verify.check.logic import Window
 
 MOST_CASES = 1 << 48
-MOST_KEPT_CASES = 1 << 20
-_BLOCKS_IN_FLIGHT = 64
+MOST_TABLE_ENTRIES = 1 << 30
+_BLOCKS_IN_FLIGHT = 32
 
 EITHER = np.array([[0, 1]], np.uint8)
 """The table of one free variable."""
@@ -67,19 +67,24 @@ def map_cases(
             yield from (pool.map if threads > 1 else map)(answer, blocks[first : first + _BLOCKS_IN_FLIGHT])
 
 
-def selected_cases(
-    circuit: Circuit, condition: int, kept: Sequence[int], tables: Sequence[Bytes], threads: int
-) -> Iterator[Bytes]:
-    """The kept literals' values wherever the condition is true, as the variables range over the tables. May repeat."""
-    evaluate = Evaluator(circuit, [condition, *kept], count_cases(tables))
+def project(circuit: Circuit, condition: int, kept: Sequence[int], tables: Sequence[Bytes], threads: int) -> Bytes:
+    """The distinct values of the kept literals where the condition is true, as the variables range over the tables."""
+    evaluate, size = Evaluator(circuit, [condition, *kept], count_cases(tables)), len(kept) // 8 + 1
 
-    def select(block: Bytes) -> Bytes | None:
+    def select(block: Bytes) -> list[bytes]:
         results = evaluate(block)
         if not results[0].any():
-            return None
-        return np.unpackbits(results[1:], axis=1)[:, np.unpackbits(results[0]) == 1]
+            return []
+        columns = np.unpackbits(results, axis=1).T
+        return list(np.packbits(columns[columns[:, 0] == 1].copy(), axis=1).view(f"V{size}").ravel().tolist())
 
-    return (table for table in map_cases(select, tables, evaluate.most_lanes, threads) if table is not None)
+    seen = set[bytes]()
+    for columns in map_cases(select, tables, evaluate.most_lanes, threads):
+        seen.update(columns)
+        require(len(seen) * max(len(kept), 32) <= MOST_TABLE_ENTRIES, "a table of an enumeration is too large")
+        if seen and not kept:
+            break
+    return np.unpackbits(np.frombuffer(b"".join(seen), np.uint8).reshape(-1, size), axis=1).T[1 : 1 + len(kept)]
 
 
 def check_joins(circuit: Circuit, assumptions: list[int], goals: list[int], joins: list[Any], threads: int) -> None:
@@ -100,17 +105,6 @@ def check_joins(circuit: Circuit, assumptions: list[int], goals: list[int], join
         condition = target.all_(copy(assumed))
         if len(done) == len(joins) - 1:
             broken = target.and_(condition, target.all_(copy(goals)) ^ 1)
-            require(next(selected_cases(target, broken, (), tables, threads), None) is None, "a goal is false")
+            require(not project(target, broken, (), tables, threads).shape[1], "a goal is false")
         else:
-            cases = selected_cases(target, condition, copy([2 * node for node in kept]), tables, threads)
-            done.append((kept, _distinct(cases, len(kept))))
-
-
-def _distinct(tables: Iterator[Bytes], height: int) -> Bytes:
-    size, seen = height // 8 + 1, set[bytes]()
-    for table in tables:
-        columns = np.zeros((table.shape[1], 8 * size), np.uint8)
-        columns[:, :height] = table.T
-        seen.update(np.packbits(columns).view(f"V{size}").tolist())
-        require(len(seen) <= MOST_KEPT_CASES, "a join keeps too many cases")
-    return np.unpackbits(np.frombuffer(b"".join(seen), np.uint8).reshape(-1, size), axis=1, count=height).T
+            done.append((kept, project(target, condition, copy([2 * node for node in kept]), tables, threads)))

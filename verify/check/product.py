@@ -8,9 +8,9 @@ import numpy as np
 from bitblast.aig import FALSE, TRUE, Word
 from bitblast.circuit import Circuit
 from verify.check import fields
-from verify.check.enumeration import EITHER, count_cases, map_cases, selected_cases
+from verify.check.enumeration import EITHER, count_cases, map_cases, project
 from verify.check.evaluation import Bytes, Evaluator
-from verify.check.fields import field, require
+from verify.check.fields import Rejected, field, require
 from verify.check.logic import Facts, Window, merged_copy
 from verify.check.rounds import Rounds
 from verify.solvers.sat import SatSolver
@@ -103,7 +103,7 @@ def check_enumeration(product: Product, steps: int, threads: int, report: Callab
             if step.bit_count() <= 1:
                 marked, met = state, np.zeros_like(met)
             state, met = results[4:], met | meeting
-        require(False, _UNFINISHED)
+        raise Rejected(_UNFINISHED)
 
     lanes = min(begin.most_lanes, advance.most_lanes)
     for number, _ in enumerate(map_cases(run, tables, lanes, threads), 1):
@@ -129,4 +129,4 @@ def _input_values(product: Product, word: Word) -> Bytes:
         require(len(found) << _FEW_BITS <= MOST_INPUTS, "there are too many inputs to enumerate")
         solver.add_clause([FALSE, *(bit ^ value for bit, value in zip(high, found[-1], strict=True))])
     tables = [*[EITHER] * len(bits[:_FEW_BITS]), np.array(found, np.uint8).reshape(len(found), len(high)).T]
-    return np.hstack([np.zeros((len(bits), 0), np.uint8), *selected_cases(circuit, allowed, bits, tables, 1)])
+    return project(circuit, allowed, bits, tables, 1)

@@ -9,7 +9,7 @@ from verify.errors import InternalError
 from verify.files.certificate import operator_name, pack, pairing_record, unpack
 from verify.prove.claims.derivation import proved_claims
 from verify.prove.claims.joins import schedule
-from verify.prove.claims.obligation import ByEnumeration, ByGates, ByLemmas, BySolver, BySweep, Claim
+from verify.prove.claims.obligation import ByEnumeration, ByGates, ByInstance, ByLemmas, BySolver, BySweep, Claim
 from verify.prove.product.proof import Enumeration, Invariant, ProductProof, Unrolling
 from verify.prove.segments.kernel import Cut, SegmentProof
 from verify.prove.simulation import Simulation
@@ -124,6 +124,8 @@ def _claim_circuit(claim: Claim, selectors: list[int]) -> _Pruned:
     merges: list[tuple[int, int]] = []
     if isinstance(claim.method, BySweep):
         merges += claim.method.merges
+    elif isinstance(claim.method, ByInstance):
+        roots += claim.method.inputs
     elif isinstance(claim.method, ByLemmas):
         circuit = claim.method.circuit
         for lemma in claim.method.lemmas:
@@ -140,6 +142,8 @@ def _claim(claim: Claim, pruned: _Pruned, indexes: dict[Claim, int]) -> Record:
             return record | {"by": "solver"}
         case ByGates(expanded):
             return record | {"by": "gates", "claim": indexes[expanded]}
+        case ByInstance(general, inputs):
+            return record | {"by": "instance", "inputs": pruned.literals(inputs), "claim": indexes[general]}
         case BySweep(merges, rest):
             return record | {"by": "sweep", "merges": pruned.merges(merges), "claim": indexes[rest]}
         case ByEnumeration(steps):
