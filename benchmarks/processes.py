@@ -40,8 +40,11 @@ def stop_on_signals() -> None:
         signal.signal(number, stop)
 
 
-def run(command: Sequence[str | Path], limit: float, folder: Path | None = None) -> Run:
-    """The command gets a session of its own, which also holds any process groups that it makes."""
+def run(command: Sequence[str | Path], limit: float, folder: Path | None = None, *, alone: bool = True) -> Run:
+    """The command gets a session of its own, which also holds any process groups that it makes.
+
+    A single-threaded command that is not `alone` is timed by the processor time it used, which others cannot inflate.
+    """
     with tempfile.TemporaryFile("w+", errors="replace") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.monotonic()
         process = subprocess.Popen(
@@ -49,15 +52,19 @@ def run(command: Sequence[str | Path], limit: float, folder: Path | None = None)
         )
         ending: Literal["exit", "time-out", "out of memory"] = "exit"
         exited, peak = os.pidfd_open(process.pid), 0
+
+        def elapsed() -> float:
+            return time.monotonic() - began if alone else _processor_seconds(process.pid)
+
         try:
             while not select.select([exited], [], [], _SAMPLING_SECONDS)[0]:
                 if _interrupted.is_set():
                     raise KeyboardInterrupt
                 peak = max(peak, sum(map(_memory, _members(process.pid))))
-                if peak > MOST_BYTES or time.monotonic() - began > limit:
+                if peak > MOST_BYTES or elapsed() > limit:
                     ending = "out of memory" if peak > MOST_BYTES else "time-out"
                     break
-            seconds = time.monotonic() - began
+            seconds = elapsed()
         finally:
             _kill_session(process.pid)
             process.wait()
@@ -72,6 +79,11 @@ def _members(session: int) -> Iterator[int]:
         with suppress(ProcessLookupError):
             if os.getsid(pid) == session:
                 yield pid
+
+
+def _processor_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return max(int(user) + int(system), 1) / os.sysconf("SC_CLK_TCK")
 
 
 def _memory(pid: int) -> int:

@@ -11,12 +11,12 @@ def cadical(path: str) -> tuple[str, float]:
     from pysat.solvers import Solver
 
     # CaDiCaL's own reader is far faster than this one, so reading is not charged.
-    began, solver = time.monotonic(), Solver(name="cadical195")
+    began, solver = time.process_time(), Solver(name="cadical195")
     with open(path) as file:
         for line in file:
             if not line.startswith(("c", "p")):
                 solver.add_clause([int(word) for word in line.split()[:-1]])
-    reading = time.monotonic() - began
+    reading = time.process_time() - began
     return "sat" if solver.solve() else "unsat", reading
 
 

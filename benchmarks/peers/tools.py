@@ -91,8 +91,8 @@ def _export_options(case: Case, peer: Tool) -> list[str]:
 def _measure(peer: Tool, file: Path, limit: float, abc: str | None) -> Measurement:
     if peer.script:
         assert abc is not None
-        done = run([abc, "-s", "-q", peer.script], limit, file.parent)
+        done = run([abc, "-s", "-q", peer.script], limit, file.parent, alone=False)
         return Measurement.of(done, abc_verdict(done.output), limit)
-    done = run([sys.executable, "-m", "benchmarks.peers.solve", peer.name, file], limit, REPOSITORY)
+    done = run([sys.executable, "-m", "benchmarks.peers.solve", peer.name, file], limit, REPOSITORY, alone=False)
     answer, uncharged = ("error", "0") if done.exit_code else done.output.split()[-2:]
     return Measurement.of(done, _SOLVER_VERDICTS.get(answer, "error"), limit, float(uncharged))
