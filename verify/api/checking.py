@@ -5,17 +5,15 @@ import math
 import os
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from verify.api.equivalence import DEFAULT_TIMEOUT, check_limits
 from verify.api.pairs import PairOptions, Source, load_pair
+from verify.checker import Judgement
 from verify.files.certificate import read_certificate
 from verify.report.checking import OTHER_PAIRING, CheckResult
 from verify.system.pair import Pair, make_pair
 from verify.workers import Died, Raised, Returned, Send, Team, WorkerLost, available_cores
-
-if TYPE_CHECKING:
-    from verify.check.checker import Judgement
 
 _REPORT_SECONDS = 0.1
 
@@ -51,13 +49,13 @@ def check(
 
 def _judge_in_worker(
     pair: Pair, data: bytes, jobs: int, deadline: float, progress: Callable[[str], None] | None
-) -> "Judgement | str":
+) -> Judgement | str:
     """Or the limit that ran out. Only another process can be stopped in the middle of a solver's call."""
 
-    def work(send: Send) -> "Judgement":
+    def work(send: Send) -> Judgement:
         # Checking allocates millions of objects and hardly any cycles.
         gc.set_threshold(200_000, 100, 1000)
-        from verify.check.checker import judge
+        from verify.checker.judgement import judge
 
         return judge(pair, data, jobs, send)
 

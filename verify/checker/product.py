@@ -7,12 +7,12 @@ import numpy as np
 
 from bitblast.aig import FALSE, TRUE, Word
 from bitblast.circuit import Circuit
-from verify.check import fields
-from verify.check.enumeration import EITHER, count_cases, map_cases, project
-from verify.check.evaluation import Bytes, Evaluator
-from verify.check.fields import Rejected, field, require
-from verify.check.logic import Facts, Window, merged_copy
-from verify.check.rounds import Rounds
+from verify.checker import fields
+from verify.checker.enumeration import EITHER, count_cases, map_cases, project
+from verify.checker.evaluation import Bytes, Evaluator
+from verify.checker.fields import Rejected, field, require
+from verify.checker.logic import Facts, Window, merged_copy
+from verify.checker.rounds import Rounds
 from verify.solvers.sat import SatSolver
 from verify.system.product import Product
 

@@ -14,7 +14,7 @@ from bitblast.gates import expand
 Bytes = NDArray[np.uint8]
 
 VECTOR_LANES = 256
-_CASES_WORTH_COMPILING = 1 << 24
+_CASES_WORTH_COMPILING = 1 << 22
 _MOST_COMPILED_GATES = 50_000
 _MOST_BITS_IN_FLIGHT = 1 << 31
 _VECTOR = "<4 x i64>"

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from bitblast.aig import FALSE, TRUE
 from bitblast.circuit import Circuit
-from verify.check import fields
-from verify.check.claims import Claim, Premise
-from verify.check.fields import CircuitReader, Rejected, field, require, within
-from verify.check.rounds import Rounds, State, Timing, Value
+from verify.checker import fields
+from verify.checker.claims import Claim, Premise
+from verify.checker.fields import CircuitReader, Rejected, field, require, within
+from verify.checker.rounds import Rounds, State, Timing, Value
 from verify.model.limits import MOST_ROUND
 from verify.system.pair import SIDES, Pair
 

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bitblast.circuit import Circuit
-from verify.check import fields
-from verify.check.evaluation import VECTOR_LANES, Bytes, Evaluator
-from verify.check.fields import field, require
-from verify.check.logic import Window
+from verify.checker import fields
+from verify.checker.evaluation import VECTOR_LANES, Bytes, Evaluator
+from verify.checker.fields import field, require
+from verify.checker.logic import Window
 
 MOST_CASES = 1 << 48
 MOST_TABLE_ENTRIES = 1 << 30

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from bitblast.aig import FALSE, TRUE
 from bitblast.circuit import Circuit
-from verify.check.fields import Rejected, require
+from verify.checker.fields import Rejected, require
 from verify.solvers.sat import SatSolver
 
 

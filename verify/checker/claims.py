@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from bitblast.aig import TRUE
 from bitblast.circuit import Circuit
 from bitblast.gates import expand
-from verify.check import fields
-from verify.check.enumeration import check_joins
-from verify.check.fields import CircuitReader, Rejected, field, require, within
-from verify.check.logic import Facts, Window, leaves_of, merged_copy
+from verify.checker import fields
+from verify.checker.enumeration import check_joins
+from verify.checker.fields import CircuitReader, Rejected, field, require, within
+from verify.checker.logic import Facts, Window, leaves_of, merged_copy
 from verify.solvers.sat import SatSolver
 
 _OTHER_VARIABLES = "the claim that it cites has another number of variables"

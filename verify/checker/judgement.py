@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import Any
 
 from bitblast.aig import TRUE, constant_word
 from bitblast.circuit import Circuit
 from bitblast.gates import TooLarge
-from verify.check import fields
-from verify.check.claims import Claim, check_claim, read_claim
-from verify.check.fields import CircuitReader, Rejected, field, require, within
-from verify.check.product import check_enumeration, check_invariant, check_unrolling
-from verify.check.rounds import Timing
-from verify.check.segments import check_segments
+from verify.checker import Judgement, fields
+from verify.checker.claims import Claim, check_claim, read_claim
+from verify.checker.fields import CircuitReader, Rejected, field, require, within
+from verify.checker.product import check_enumeration, check_invariant, check_unrolling
+from verify.checker.rounds import Timing
+from verify.checker.segments import check_segments
 from verify.errors import InputError
 from verify.files.certificate import pairing_record, unpack
 from verify.model.limits import MOST_ROUND
@@ -22,15 +22,6 @@ from verify.workers import map_unordered
 
 _FEW_VARIABLES = 20
 """A claim with more is worth a process of its own."""
-
-
-class Judgement(NamedTuple):
-    fault: str | None
-    """None if the certificate is accepted."""
-    bound: int | None = None
-    """Of the claim that it proves; None is all rounds."""
-    other_pairing: bool = False
-    """It says that it was made for ports that correspond differently."""
 
 
 def judge(pair: Pair, certificate: bytes, jobs: int = 1, report: Callable[[str], None] = lambda _: None) -> Judgement:
