@@ -200,6 +200,13 @@ def test_refusals(second, options, cause, run, monkeypatch):
     assert (code, data) == (2, None) and cause in message
 
 
+@pytest.mark.parametrize("limit", ["MOST_GATES", "MOST_UNROLLED_GATES"])
+def test_too_many_gates_are_refused(limit, run, monkeypatch):
+    monkeypatch.setattr(f"verify.system.miter.{limit}", 3)
+    code, message, data = run(prompt(4), tardy(4, 8), "--format dimacs --bound 1 --steps 4")
+    assert (code, data) == (2, None) and "past the limit of 3 gates" in message
+
+
 def test_a_machine_is_not_overwritten(tmp_path):
     path = tmp_path / "a.bnl"
     path.write_text(prompt(1))

@@ -9,10 +9,12 @@ from verify.system.frame import Frame, Wiring
 from verify.system.lookahead import Lookahead
 from verify.system.pair import SIDES, Pair
 from verify.system.product import make_product
-from verify.system.size import GateCount
+from verify.system.size import GateCount, gates_behind
 
 MOST_ROUNDS = 250_000
-MOST_GATES = 6_000_000
+MOST_GATES = 5_000_000
+MOST_UNROLLED_GATES = 20_000_000
+"""Logic that settles over many rounds makes gates that no output reads. They are not written, and cost far less."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,9 @@ class Miter:
     """How many pairs of outputs are compared, if that is the same for all inputs."""
     lacks_partner: bool = False
     """The output after those comes on one side only, so every input is a counterexample."""
+
+    def __post_init__(self) -> None:
+        _check_limit(gates_behind(self.circuit, (self.differs, self.unfinished)), MOST_GATES, "gates")
 
 
 def side_by_side(pair: Pair, bound: int) -> Miter | None:
@@ -52,8 +57,8 @@ def unrolled_product(pair: Pair, bound: int, steps: int) -> Miter:
     frame = Frame(Wiring(product, range(len(product.next)), (product.bad, product.done)), circuit)
     frame.follow(list(product.start))
     gates, bad = GateCount(circuit), []
-    for step in range(steps):
-        _check_size(step, gates)
+    for _ in range(steps):
+        _check_size(steps, gates)
         bad.append(frame.value(product.bad))
         frame.advance()
     return Miter(circuit, circuit.any_(bad), frame.value(product.done) ^ 1)
@@ -95,6 +100,10 @@ class _Side:
 
 
 def _check_size(rounds: int, gates: GateCount) -> None:
-    if rounds > MOST_ROUNDS or gates() > MOST_GATES:
-        limits = f"{MOST_ROUNDS:,} rounds or {MOST_GATES:,} gates"
-        raise InputError(f"the formula is past the limit of {limits}; unroll less, or use --format aiger")
+    _check_limit(rounds, MOST_ROUNDS, "rounds")
+    _check_limit(gates(), MOST_UNROLLED_GATES, "gates unrolled")
+
+
+def _check_limit(amount: int, limit: int, unit: str) -> None:
+    if amount > limit:
+        raise InputError(f"the formula is past the limit of {limit:,} {unit}; unroll less, or use --format aiger")

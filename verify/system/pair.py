@@ -90,7 +90,7 @@ def _spread(circuit: Circuit, reading: Reading, ports: Sequence[Port], word: Wor
     """What each port of the reading is given."""
     if _is_whole(reading):
         return {reading.ports[0]: word}
-    given = {}
+    given: dict[int, Word] = {}
     for position, bit in zip(reading.ports, reversed(word), strict=True):
         number = ports[position].number
         if number is None:
@@ -102,7 +102,7 @@ def _spread(circuit: Circuit, reading: Reading, ports: Sequence[Port], word: Wor
 
 
 def _agreement(circuit: Circuit, link: Link, shown: Sequence[Sequence[Port]]) -> int:
-    words, conditions = [], []
+    words, conditions = list[Word](), list[int]()
     for reading, ports in zip(link.sides, shown, strict=True):
         if _is_whole(reading):
             words.append(ports[reading.ports[0]].word)

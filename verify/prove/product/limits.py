@@ -2,7 +2,7 @@
 
 from verify.solvers import Backend
 
-MOST_GATES: dict[Backend, int] = {"sat": 700_000, "z3": 100_000}
+MOST_GATES: dict[Backend, int] = {"sat": 700_000, "z3": 300_000}
 """How many gates a solver and its circuit hold in about 500 MB."""
 
 REPLAYED_PER_STEP = 8
