@@ -46,8 +46,9 @@ class Wiring:
 class Frame:
     """The values of a system's signals in one round. It follows `state`, a list that `advance` updates in place."""
 
-    def __init__(self, wiring: Wiring, target: Circuit) -> None:
-        self._wiring, self._target = wiring, target
+    def __init__(self, wiring: Wiring, target: Circuit, *, shares_all: bool = False) -> None:
+        """With `shares_all` the target never forgets a gate, so that a second unrolling makes the very same logic."""
+        self._wiring, self._target, self._shares_all = wiring, target, shares_all
         self._size = len(wiring.left)
         self._values = [FALSE] + [UNKNOWN] * (self._size - 1)
         self._stale = bytearray(self._size + len(wiring.nodes))
@@ -84,7 +85,7 @@ class Frame:
                 changed.append(place - size)
         for register in changed:
             self._set(self._wiring.nodes[register], state[register])
-        if len(self._target.gate_table) > _MOST_SHARED_GATES:
+        if len(self._target.gate_table) > _MOST_SHARED_GATES and not self._shares_all:
             self._target.gate_table.clear()
         return changed
 

@@ -40,8 +40,8 @@ def start_cut(pair: Pair) -> Cut:
 class Unrollers:
     """What unrolling a pair needs, built once for all its segments."""
 
-    def __init__(self, pair: Pair) -> None:
-        self.pair = pair
+    def __init__(self, pair: Pair, *, for_certificate: bool = False) -> None:
+        self.pair, self.for_certificate = pair, for_certificate
         self.wirings = [
             Wiring(system, range(len(system.next)), (bit for port in system.outputs for bit in port.word))
             for system in pair.systems
@@ -90,7 +90,8 @@ class Segment:
 
     def __post_init__(self) -> None:
         self.circuit = self.cut.logic.clone()
-        self._frames = [Frame(wiring, self.circuit) for wiring in self.unrollers.wirings]
+        shares_all = self.unrollers.for_certificate
+        self._frames = [Frame(wiring, self.circuit, shares_all=shares_all) for wiring in self.unrollers.wirings]
         self._open: list[Branch] = []
         self._names, self._any_closed = 0, False
         at_start = self.cut.witnesses is None
