@@ -25,7 +25,7 @@ class Results:
         known = self.get(case, tool)
         if known is None or known.answer == "error":
             return True
-        return known.limit != limit and (known.answer not in (*VERDICTS, "n/a") or known.seconds > limit)
+        return known.limit < limit and known.answer not in (*VERDICTS, "n/a")
 
     def add(self, case: Case, tool: Tool, measurement: Measurement) -> None:
         with self._lock:

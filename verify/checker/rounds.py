@@ -25,6 +25,7 @@ class Rounds:
             if a > 0 or (a < 0 and b == 0):
                 for bit in (a, b) if a > 0 else (bit for word in logic.cells[~a].operands for bit in word):
                     self._readers[bit >> 1].append(node)
+        self._forced: dict[int, int] = {}
         self.restart(Circuit())
 
     def restart(self, target: Circuit) -> None:
@@ -41,8 +42,21 @@ class Rounds:
             self._update()
         return tuple(map(self._values.__getitem__, literals))
 
-    def after(self, state: State) -> State:
-        return self.read(state, self._next)
+    def after(self, state: State, forced: Iterable[tuple[int, int]] = ()) -> State:
+        """The next state, if some gates have the given values in this one."""
+        self.read(state, ())
+        self._forced = dict(forced)
+        gates = list(self._forced)
+        following = self._read_again(gates, self._next)
+        self._forced = {}
+        self._read_again(gates, ())
+        return following
+
+    def _read_again(self, gates: Sequence[int], literals: Iterable[int]) -> State:
+        for gate in gates:
+            self._stale[gate] = 1
+        self._update()
+        return self.read(self._state, literals)
 
     def _set(self, node: int, value: Value) -> None:
         values = self._values
@@ -65,7 +79,9 @@ class Rounds:
                     self._set(place, value)
                 continue
             a, b = values[left[node]], values[right[node]]
-            if a is None or b is None:
+            if node in self._forced:
+                self._set(node, self._forced[node])
+            elif a is None or b is None:
                 self._set(node, FALSE if FALSE in (a, b) else None)
             else:
                 self._set(node, self._target.and_(a, b))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from bitblast.aig import FALSE, TRUE
+from bitblast.aig import FALSE, TRUE, Word, constant_word
 from bitblast.circuit import Circuit
 from verify.checker import fields
 from verify.checker.claims import Claim, Premise
@@ -99,6 +99,10 @@ class _Walker:
                         self._compare(self._open[self._name(name)])
                     case ["split", name, side, registers, cases]:
                         self._split(self._take(name), fields.index(side, 2, "side"), registers, cases)
+                    case ["fork", name, side, gates, cases]:
+                        self._fork(self._take(name), fields.index(side, 2, "side"), gates, cases)
+                    case ["force", name, side, literals]:
+                        self._force(self._open[self._name(name)], fields.index(side, 2, "side"), literals)
                     case ["merge", name, other, selector]:
                         (selector,) = premise.copy([fields.index(selector, 2 * len(claim.circuit), "selector")])
                         taken = self._take(other)
@@ -114,10 +118,13 @@ class _Walker:
 
     def _step(self, branch: Branch, side: int, rounds: Any) -> None:
         for _ in range(fields.index(rounds, MOST_ROUND + 1, "number of rounds")):
-            self._demand(branch, self._attention(branch, side) ^ 1)
-            branch.states[side] = self._rounds[side].after(branch.states[side])
-            branch.elapsed[side] += 1
-            branch.pending[side] = True
+            self._advance(branch, side, ())
+
+    def _advance(self, branch: Branch, side: int, forced: Sequence[tuple[int, int]]) -> None:
+        self._demand(branch, self._attention(branch, side) ^ 1)
+        branch.states[side] = self._rounds[side].after(branch.states[side], forced)
+        branch.elapsed[side] += 1
+        branch.pending[side] = True
 
     def _compare(self, branch: Branch) -> None:
         circuit, (first, second) = self._circuit, (self._attention(branch, side) for side in SIDES)
@@ -129,20 +136,40 @@ class _Walker:
         branch.pending = [False, False]
 
     def _split(self, branch: Branch, side: int, registers: Any, cases: Any) -> None:
-        circuit, state = self._circuit, branch.states[side]
+        state = branch.states[side]
         registers = fields.indexes(registers, len(state), "register")
-        cases, bits = fields.indexes(cases, 1 << len(registers), "case"), [_known(state[each]) for each in registers]
-        cubes = [circuit.all_(bit ^ 1 ^ case >> place & 1 for place, bit in enumerate(bits)) for case in cases]
+        for bits, part in self._parts(branch, [state[each] for each in registers], cases):
+            narrowed = dict(zip(registers, bits, strict=True))
+            part.states[side] = tuple(narrowed.get(register, value) for register, value in enumerate(state))
+
+    def _fork(self, branch: Branch, side: int, gates: Any, cases: Any) -> None:
+        gates = fields.indexes(gates, len(self._pair.systems[side].logic), "gate")
+        self._parts(branch, self._rounds[side].read(branch.states[side], [2 * gate for gate in gates]), cases)
+
+    def _force(self, branch: Branch, side: int, literals: Any) -> None:
+        """Where the guard is true so are the literals, so holding them true changes nothing."""
+        logic = self._pair.systems[side].logic
+        literals = fields.indexes(literals, 2 * len(logic), "literal")
+        require(all(logic.left[literal >> 1] > 0 for literal in literals), "only gates can be forced")
+        for value in self._rounds[side].read(branch.states[side], literals):
+            self._demand(branch, _known(value))
+        self._advance(branch, side, [(literal >> 1, literal & 1 ^ 1) for literal in literals])
+
+    def _parts(self, branch: Branch, values: Sequence[Value], cases: Any) -> list[tuple[Word, Branch]]:
+        """Open a copy of the branch for each case of some values, and give it with the case's bits."""
+        circuit, parts = self._circuit, []
+        words = [constant_word(case, len(values)) for case in fields.indexes(cases, 1 << len(values), "case")]
+        cubes = [
+            circuit.all_(_known(value) ^ 1 ^ bit for value, bit in zip(values, word, strict=True)) for word in words
+        ]
         self._demand(branch, circuit.any_(cubes))
-        for case, cube in zip(cases, cubes, strict=True):
-            narrowed, states = list(state), list(branch.states)
-            for place, register in enumerate(registers):
-                narrowed[register] = case >> place & 1
-            states[side] = tuple(narrowed)
+        for word, cube in zip(words, cubes, strict=True):
             # The guard implies a lone cube, by the goal above.
-            guard = branch.guard if len(cases) == 1 else circuit.and_(branch.guard, cube)
-            self._open[self._names] = Branch(guard, states, list(branch.elapsed), list(branch.pending))
+            guard = branch.guard if len(cubes) == 1 else circuit.and_(branch.guard, cube)
+            self._open[self._names] = Branch(guard, list(branch.states), list(branch.elapsed), list(branch.pending))
+            parts.append((word, self._open[self._names]))
             self._names += 1
+        return parts
 
     def _merge(self, kept: Branch, other: Branch, selector: int) -> None:
         require(kept.pending == other.pending, "only one of the two branches has dealt with a side's round")

@@ -100,7 +100,7 @@ class Speller:
             next((each for each in literals if not (self.value(each) ^ bit) & nan), literals[-1])
             for bit, literals in zip(wanted.signature, candidates, strict=True)
         )
-        for word in (canonical, tuple(literals[-1] for literals in candidates)):
+        for word in (canonical, *(tuple(literals[end] for literals in candidates) for end in (-1, 0))):
             if not nan or self._is_nan(wanted.number, word) & nan == nan:
                 return word
         return None

@@ -69,9 +69,14 @@ class Frame:
         value = self._values[literal >> 1]
         return value ^ literal & 1 if value >= 0 else UNKNOWN
 
-    def advance(self) -> list[int]:
-        """Go to the next round. Returns the registers that changed."""
+    def advance(self, assumed: Sequence[int] = ()) -> list[int]:
+        """Go to the next round, as if some literals of gates were true in this one. Returns the registers that changed."""
+        for literal in sorted(assumed):
+            self._settle(before=(literal >> 1) + 1)
+            self._set(literal >> 1, literal & 1 ^ 1)
         self._settle()
+        for literal in assumed:
+            self._stale[literal >> 1] = 1
         state, values, stale, size = self.state, self._values, self._stale, self._size
         next_values, changed, place = self._wiring.system.next, [], size
         while (place := stale.find(1, place)) >= 0:
@@ -95,9 +100,9 @@ class Frame:
             for reader in self._wiring.readers[node]:
                 self._stale[reader] = 1
 
-    def _settle(self) -> None:
+    def _settle(self, before: int | None = None) -> None:
         left, right, readers = self._wiring.left, self._wiring.right, self._wiring.readers
-        values, stale, size, and_ = self._values, self._stale, self._size, self._target.and_
+        values, stale, size, and_ = self._values, self._stale, before or self._size, self._target.and_
         find, node = stale.find, 0
         while (node := find(1, node, size)) >= 0:
             stale[node] = 0

@@ -5,20 +5,18 @@ from typing import NamedTuple
 
 from bitblast.aig import TRUE, Word
 from bitblast.circuit import Cell
-from bitblast.formats import Format, Radix
+from bitblast.formats import Format
 from bitblast.operators import Kind
 from verify.prove.claims.derivation import Derivation
 from verify.prove.claims.obligation import Join
 
-_MOST_INTERIOR_CELLS = 4096
+_MOST_INTERIOR_CELLS = 512
 
 
 class Anchor(NamedTuple):
     number: Format
     word: Word
     """Signals that hold a form of the number."""
-    is_canonical: int = TRUE
-    """A true literal that says that they hold its canonical form, if that is known."""
 
 
 class Frontier(NamedTuple):
@@ -42,17 +40,22 @@ class Anchors:
                 continue
             for number, word in zip(cell.operator.operands, cell.operands, strict=True):
                 if number is not None and word not in self.makers and max(word) > TRUE:
-                    form = derivation.circuit.is_canonical(number, word)
-                    self.known.setdefault(word, Anchor(number, word, form if form in derivation.truths else TRUE))
+                    self.known.setdefault(word, Anchor(number, word))
 
     def frontiers(self, cell: Cell) -> Iterator[Frontier]:
-        """The nearest anchors; then, for logic that reaches across an operator, those before its unary steps."""
-        nearest = self._frontier([cell], lambda word: True)
-        if nearest is not None:
-            yield nearest
-            wider = self._frontier([cell], lambda word: not self._has_one_source(word))
-            if wider is not None and wider.numbers != nearest.numbers:
-                yield wider
+        """The nearest anchors. Then, for logic that reaches across an operator, those before the unary steps that
+        lead to them, and those one more step back."""
+        seen = set()
+        for stops_at in (
+            lambda word: True,
+            lambda word: not self._has_one_source(word),
+            lambda word: word not in cell.operands or self.makers[word].operator.kind in (Kind.NORMALISE, Kind.MUL),
+        ):
+            if (frontier := self._frontier([cell], stops_at)) is None:
+                return
+            if frontier.numbers not in seen:
+                seen.add(frontier.numbers)
+                yield frontier
 
     def whole_node(self, cells: Sequence[Cell]) -> Frontier | None:
         """The anchors that a network's node starts from, passing over its products and partial sums."""
@@ -72,12 +75,9 @@ class Anchors:
         return groups
 
     def forms(self, words: Sequence[Word]) -> list[int]:
-        """What a lemma may assume of each of these numbers.
-
-        An IEEE operator of two operands is left to cope with any NaN, so that one lemma serves all its copies.
-        """
-        anchors = [self.known[word] for word in words]
-        return [each.is_canonical if len(words) != 2 or isinstance(each.number, Radix) else TRUE for each in anchors]
+        """What is known of these numbers' forms."""
+        circuit, truths = self._derivation.circuit, self._derivation.truths
+        return [form for word in words if (form := circuit.is_canonical(self.known[word].number, word)) in truths]
 
     def behind(self, nodes: Iterable[int]) -> set[Cell]:
         """The cells whose anchors the nodes belong to."""

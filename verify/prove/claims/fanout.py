@@ -56,13 +56,13 @@ class Fanout:
         """The gates that read a node."""
         return self._readers[self._starts[node] : self._starts[node + 1]]
 
-    def propagate(self, values: dict[int, int], every_lane: int) -> None:
-        """Add the value of every gate that the given nodes determine, operands first."""
+    def propagate(self, values: dict[int, int], every_lane: int, last: int = 1 << 31) -> None:
+        """Add the value of every gate up to `last` that the given nodes determine, operands first."""
         left, right, readers, starts = self.circuit.left, self.circuit.right, self._readers, self._starts
         known, queue, constants = values.get, list(values), self.constants
         for node in queue:
             for gate in readers[starts[node] : starts[node + 1]]:
-                if gate in values:
+                if gate in values or gate > last:
                     continue
                 a, b = left[gate], right[gate]
                 first, second = known(a >> 1), known(b >> 1)

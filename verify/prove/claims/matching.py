@@ -5,10 +5,14 @@ neither on names nor on what values the whole machine happens to reach.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from random import Random
 
 from bitblast.aig import TRUE, Word
 from bitblast.circuit import Cell
-from bitblast.formats import Format, Radix
+from bitblast.formats import Format, Ieee, Radix
+from bitblast.gates import template
 from bitblast.operators import Kind, Operator
 from verify.prove.claims.anchors import Anchor, Anchors, Frontier
 from verify.prove.claims.derivation import Derivation
@@ -16,11 +20,14 @@ from verify.prove.claims.fanout import Fanout
 from verify.prove.claims.obligation import Claim, Join
 from verify.prove.claims.view import Spelt, View
 from verify.prove.claims.window import neighbourhood
-from verify.prove.patterns import Patterns, as_integers
+from verify.prove.patterns import Patterns, as_integers, code_bits
 from verify.prove.spelling import Signature, Wanted, signature_of
 
 _LANES = 1024
-_MOST_NUMBERS = 3
+_HORIZON = 10
+"""How many times larger than ours another implementation of an operator is expected to be, at most."""
+_EXHAUSTIVE_BITS = 10
+_MOST_JOINT_BITS = 36
 _RESPELT_GATES = 2000
 _MOST_LESSONS = 24
 """How often one search may be corrected by a counterexample."""
@@ -36,7 +43,9 @@ class OperandSamples:
 
     def get(self, numbers: tuple[Format, ...]) -> tuple[list[Signature], int]:
         """A signature for each number, and a mask of every lane."""
-        if numbers not in self._samples:
+        if len(numbers) == 1 and (width := numbers[0].width) <= _EXHAUSTIVE_BITS and isinstance(numbers[0], Ieee):
+            self._samples.setdefault(numbers, _every_code(width))
+        elif numbers not in self._samples:
             patterns = Patterns(_LANES, seed=0)
             signatures = [tuple(as_integers(patterns.number(number))) for number in numbers]
             self._samples[numbers] = signatures, (1 << _LANES) - 1
@@ -45,10 +54,17 @@ class OperandSamples:
     def learn(self, numbers: tuple[Format, ...], words: Sequence[Sequence[int]]) -> None:
         signatures, every_lane = self.get(numbers)
         longer = [
-            tuple(2 * lanes + bit for lanes, bit in zip(signature, word, strict=True))
+            tuple(lanes | bit << every_lane.bit_length() for lanes, bit in zip(signature, word, strict=True))
             for signature, word in zip(signatures, words, strict=True)
         ]
         self._samples[numbers] = longer, 2 * every_lane + 1
+
+
+@cache
+def _every_code(width: int) -> tuple[list[Signature], int]:
+    """In random order, since the first lanes alone are used to sort signals."""
+    codes = Random(0).sample(range(1 << width), 1 << width)
+    return [tuple(as_integers(code_bits(codes, width)))], (1 << len(codes)) - 1
 
 
 class _Mistaken(Exception):
@@ -65,6 +81,8 @@ class Matcher:
         self.anchors = Anchors(derivation, cells)
         self._twins: dict[int, list[int]] = {}
         """For a node of an anchor, the literals that were merged with it."""
+        self._origins: dict[Word, tuple[Frontier, list[list[int]]]] = {}
+        """For a number whose spelling was in doubt, what it was matched from, and the rivals for each bit."""
 
     def match_all(self, progress: Callable[[int, int], None]) -> None:
         anchors = self.anchors
@@ -85,12 +103,15 @@ class Matcher:
             if cell.result in anchors.known:
                 continue
             for frontier in anchors.frontiers(cell):
-                if len(frontier.numbers) > _MOST_NUMBERS:
-                    break
+                if len(frontier.numbers) > 2 and sum(map(len, frontier.numbers)) > _MOST_JOINT_BITS:
+                    continue
                 is_direct = len(frontier.numbers) == len(frontier.cells) == 1
                 group = siblings.pop(frontier.numbers[0], []) if is_direct else [cell]
-                if group:
-                    self._match([frontier._replace(cells=(each,)) for each in group] if is_direct else [frontier])
+                frontiers = [frontier._replace(cells=(each,)) for each in group] if is_direct else [frontier]
+                if frontiers:
+                    self._match(frontiers)
+                if frontiers and cell.result not in anchors.known and self._rebind(frontier):
+                    self._match([each for each in frontiers if each.cells[-1].result not in anchors.known])
                 if cell.result in anchors.known:
                     break
 
@@ -104,17 +125,14 @@ class Matcher:
             return
         every_lane = (1 << _LANES) - 1
         given = dict(zip(leaves, as_integers(Patterns(_LANES, seed=0).bits(len(leaves))), strict=True))
-        values = {0: 0, **given}
+        values = dict(given)
         self._fanout.propagate(values, every_lane)
-        raw = tuple(values[bit >> 1] ^ every_lane * (bit & 1) for bit in word)
+        raw = tuple(values.get(bit >> 1, 0) ^ every_lane * (bit & 1) for bit in word)
         wanted = Wanted.of(number, signature_of(cell.operator, (raw,), every_lane), every_lane, every_lane)
-        if (spelt := View(self._fanout, given, [wanted], every_lane).spell(0)) is None or spelt.word == word:
+        if (spelt := View(self._fanout, given, values, [wanted], every_lane).spell(0)) is None or spelt.word == word:
             return
-        normalised = derivation.circuit.normalised(number, spelt.word)
-        if min(normalised) > max(cell.result):
-            lemma = derivation.propose(
-                leaves, merges=[(a >> 1, b) for a, b in zip(cell.result, normalised, strict=True)]
-            )
+        if merges := self._renaming(number, word, spelt.word):
+            lemma = derivation.propose(leaves, merges=merges)
             self._attempt(lemma.claim, ())
             if lemma.claim.method is not None:
                 derivation.add(lemma)
@@ -130,15 +148,46 @@ class Matcher:
                     break
                 except _Mistaken:
                     view = self._look(frontiers)
-        for _ in range(_MOST_LESSONS * any(min(word) <= TRUE for word in words)):
+        for _ in range(_MOST_LESSONS * (bool(words) and view.has_constant_bits)):
             try:
                 return self._merge_constants(frontiers[0], words, view)
             except _Mistaken:
                 view = self._look(frontiers)
         return None
 
-    def _look(self, frontiers: Sequence[Frontier]) -> View:
-        anchors = [self.anchors.known[word] for word in frontiers[0].numbers]
+    def _rebind(self, frontier: Frontier) -> bool:
+        """Where an operand's bit had rivals, switch to the one that the logic above the operands reads most."""
+        origins = {word: self._origins.pop(word) for word in frontier.numbers if word in self._origins}
+        values, signatures, _, every_lane = self._given(frontier.numbers)
+        for word, (_, rivals) in origins.items():
+            for lanes, literals in zip(signatures[word], rivals, strict=True):
+                for literal in literals:
+                    values.setdefault(literal >> 1, lanes ^ every_lane * (literal & 1))
+        self._fanout.propagate(values, every_lane)
+
+        def use(literal: int) -> float:
+            """A constant beats a signal that nothing here reads."""
+            return sum(map(values.__contains__, self._fanout.readers(literal >> 1))) if literal > TRUE else 0.5
+
+        changed = False
+        for word, (source, rivals) in origins.items():
+            number, old = self.anchors.known[word]
+            new = tuple(max([bit, *others], key=use) for bit, others in zip(old, rivals, strict=True))
+            with suppress(_Mistaken):
+                if self._add_lemma(source, self._renaming(number, old, new), []):
+                    self.anchors.add(source.cells[-1], Anchor(number, new))
+                    changed = True
+        return changed
+
+    def _renaming(self, number: Format, old: Word, new: Word) -> list[tuple[int, int]]:
+        """The merges that let a new spelling of a number stand for an old one."""
+        before, after = (self._derivation.circuit.normalised(number, word) for word in (old, new))
+        is_fresh = min(after) > max(before) and self._derivation.circuit.left[before[0] >> 1] < 0
+        return [(a >> 1, b) for a, b in zip(before, after, strict=True)] if is_fresh else []
+
+    def _given(self, words: Sequence[Word]) -> tuple[dict[int, int], dict[Word, Signature], int, int]:
+        """Samples for some numbers: by node and by number, with the lanes that are valid and a mask of all."""
+        anchors = [self.anchors.known[word] for word in words]
         samples, every_lane = self._samples.get(tuple(anchor.number for anchor in anchors))
         values, signatures, valid = {0: 0}, {}, every_lane
 
@@ -146,10 +195,7 @@ class Matcher:
             flip = every_lane * (literal & 1)
             return values.setdefault(literal >> 1, lanes ^ flip) ^ flip
 
-        words = frontiers[0].numbers
-        for word, anchor, form, sample in zip(words, anchors, self.anchors.forms(words), samples, strict=True):
-            if form != TRUE:
-                sample = signature_of(Operator.of(Kind.NORMALISE, anchor.number), (sample,), every_lane)
+        for word, anchor, sample in zip(words, anchors, samples, strict=True):
             signatures[word] = tuple(map(assign, map(self._derivation.resolve, anchor.word), sample))
             if isinstance(anchor.number, Radix):
                 valid &= signature_of(Operator.of(Kind.IS_CANONICAL, anchor.number), (signatures[word],), every_lane)[0]
@@ -157,28 +203,44 @@ class Matcher:
         for node, lanes in list(values.items()):
             for twin in self._twins.get(node, ()):
                 assign(twin, lanes)
+        return values, signatures, valid, every_lane
+
+    def _look(self, frontiers: Sequence[Frontier]) -> View:
+        given, signatures, valid, every_lane = self._given(frontiers[0].numbers)
         wanted = [_wanted(frontier, signatures, valid, every_lane) for frontier in frontiers]
-        return View(self._fanout, values, wanted, every_lane)
+        values = dict(given)
+        if len(frontiers) == 1 and given:
+            # A result mostly comes soon after its operands, whereas all the next layer's products follow from it.
+            size = sum(len(template(cell.operator)[0]) for cell in frontiers[0].cells)
+            last = max(given) + _HORIZON * size + 1000
+            self._fanout.propagate(values, every_lane, last)
+            view = View(self._fanout, given, values, wanted, every_lane)
+            if view.lies_below(last - size) and view.spell(0):
+                return view
+        self._fanout.propagate(values, every_lane)
+        return View(self._fanout, given, values, wanted, every_lane)
 
     def _merge_number(self, frontier: Frontier, wanted: Wanted, spelt: Spelt | None) -> list[Word]:
         """Merge a cell with the gates that seem to equal it. Returns their word, if there is one."""
         derivation, circuit, cell = self._derivation, self._derivation.circuit, frontier.cells[-1]
         if spelt is None:
             return []
-        word = spelt.word
+        # Twins get a lemma of their own, so that the operator's is the same with and without them.
         twins = [(twin, bit) for twin, bit in spelt.twins if twin >> 1 not in derivation.merges]
-        word = tuple(map(derivation.resolve, word))
-        merges = [(twin >> 1, bit ^ twin & 1) for twin, bit in twins]
+        if self._add_lemma(frontier, [(twin >> 1, bit ^ twin & 1) for twin, bit in twins], []):
+            for twin, bit in twins:
+                self._twins.setdefault(derivation.resolve(bit) >> 1, []).append(twin ^ derivation.resolve(bit) & 1)
+        word = tuple(map(derivation.resolve, spelt.word))
         normalised = circuit.normalised(wanted.number, word)
-        merges += zip((bit >> 1 for bit in cell.result), normalised, strict=True)
+        merges = list(zip((bit >> 1 for bit in cell.result), normalised, strict=True))
         is_canonical = circuit.is_canonical(wanted.number, cell.result)
-        if spelt.is_canonical:
-            is_canonical = circuit.and_(is_canonical, circuit.equal(word, normalised))
         if not self._add_lemma(frontier, merges, [is_canonical] * (is_canonical != TRUE)):
             return []
-        self.anchors.add(cell, Anchor(wanted.number, word, is_canonical))
-        for twin, bit in twins:
-            self._twins.setdefault(derivation.resolve(bit) >> 1, []).append(twin ^ derivation.resolve(bit) & 1)
+        self.anchors.add(cell, Anchor(wanted.number, word))
+        if isinstance(wanted.number, Ieee) and any(
+            set(others) - {bit} for bit, others in zip(word, spelt.rivals, strict=True)
+        ):
+            self._origins[cell.result] = frontier, spelt.rivals
         return [word]
 
     def _merge_constants(self, frontier: Frontier, words: Sequence[Word], view: View) -> None:
@@ -187,12 +249,14 @@ class Matcher:
         nodes = {bit >> 1 for word in words for bit in word if bit > TRUE}
         nodes |= {twin >> 1 for node in nodes for twin in self._twins.get(node, ())}
         merges = [(literal >> 1, literal & 1) for literal in view.needed_constants(nodes)]
-        if merges and self._add_lemma(frontier, merges, []):
+        if self._add_lemma(frontier, merges, []):
             for node, value in merges:
                 fanout.fix(node, value)
 
     def _add_lemma(self, frontier: Frontier, merges: list[tuple[int, int]], truths: list[int]) -> bool:
         """False if the frontier does not determine the signals. A lemma that is hard to prove is added on trust."""
+        if not merges:
+            return False
         derivation, anchors = self._derivation, self.anchors
         leaves = [node for group in anchors.leaves(frontier) for node in group]
         lemma = derivation.propose(leaves, assumed=anchors.forms(frontier.numbers), merges=merges, truths=truths)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from verify.errors import InternalError
+from verify.model.wording import counted
 from verify.prove.claims.derivation import Derivation, Ledger
 from verify.prove.claims.direct import answer, answer_quickly
 from verify.prove.claims.goals import Closer
@@ -24,15 +25,26 @@ class Prover:
         self._general: list[Claim] = []
         self._decided: dict[bytes, Claim] = {}
 
-    def decide(self, obligation: Obligation) -> Claim:
-        """A claim that is proved or has a counterexample."""
+    def sketch(self, obligation: Obligation) -> Claim:
+        """A claim with a counterexample, or with a method whose hard lemmas are still open, though they seem true."""
         claim = self._decided.setdefault(obligation.key, Claim(obligation))
-        while claim.is_open:
+        if claim.is_open:
             self._derive(claim)
         return claim
 
+    def decide(self, obligation: Obligation) -> Claim:
+        """A claim that is proved or has a counterexample."""
+        while (claim := self.sketch(obligation)).counterexample is None:
+            if any(premise.counterexample is not None for premise in claim.premises()):
+                # The next sketch avoids the lemma, and learns from its counterexample.
+                claim.method = None
+            elif hard := [premise for premise in claim.premises() if premise.is_open]:
+                self._finish(hard)
+            else:
+                break
+        return claim
+
     def _derive(self, claim: Claim) -> None:
-        """One try. Hard lemmas are taken on trust until the rest has worked; if one fails, the next try avoids it."""
         obligation = claim.obligation
         derivation = Derivation(obligation, self._ledger)
         matcher = Matcher(derivation, self._samples, self._attempt)
@@ -47,17 +59,19 @@ class Prover:
             if rest.claim.is_open:
                 self._report(Progress("sweeping what the operators leave", needs_help=True))
                 self._finish([rest.claim])
-            if rest.claim.counterexample is not None and refutes(obligation, rest.claim.counterexample):
-                claim.counterexample = rest.claim.counterexample
+            if rest.claim.counterexample is not None:
+                if refutes(obligation, rest.claim.counterexample):
+                    claim.counterexample = rest.claim.counterexample
+                    return
+                # Then one of the lemmas taken on trust is false.
+                trusted = list(dict.fromkeys(lemma.claim for lemma in derivation.lemmas if lemma.claim.is_open))
+                if not trusted:
+                    raise InternalError("a counterexample to a goal does not refute its obligation")
+                self._finish(trusted)
+                self._derive(claim)
                 return
             derivation.add(rest)
-        used = list(dict.fromkeys(lemma.claim for lemma in derivation.lemmas))
-        self._finish([each for each in used if each.is_open])
-        refuted = [each for each in used if each.counterexample is not None]
-        if not refuted:
-            claim.method = derivation.conclude()
-        elif goals and refuted == [rest.claim]:
-            raise InternalError("a counterexample to a goal does not refute its obligation")
+        claim.method = derivation.conclude()
 
     def _attempt(self, claim: Claim, joins: Sequence[Join]) -> None:
         if claim.is_open and claim not in self._attempted:
@@ -86,9 +100,9 @@ class Prover:
             answer(claim, self._backend, self._jobs)
             return claim.method, claim.counterexample
 
-        self._report(Progress(f"proving {len(claims)} hard operators"))
+        self._report(Progress(f"proving {counted(len(claims), 'hard lemma')}"))
         with closing(map_unordered(work, claims, self._jobs)) as answers:
             for done, (claim, (claim.method, claim.counterexample)) in enumerate(answers, 1):
-                self._report(Progress(f"proving {len(claims)} hard operators: {done} done"))
+                self._report(Progress(f"proving hard lemmas: {done} of {len(claims)} done"))
                 if claim.counterexample is not None:
                     return

@@ -4,60 +4,80 @@ Many gates equal a result's bit: some before the special cases, some inside the 
 boundary between the two operators gives every copy of an operator the same window, so that one proof serves them all.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Container, Sequence
+from functools import cached_property, reduce
 from itertools import pairwise, starmap
+from operator import and_
 from typing import NamedTuple
 
 from bitblast.aig import FALSE, TRUE, Word
+from bitblast.formats import Ieee
 from verify.prove.claims.fanout import Fanout
 from verify.prove.spelling import Speller, Wanted
+
+_MOST_SIGNS = 4
 
 
 class Spelt(NamedTuple):
     word: Word
     twins: list[tuple[int, int]]
     """Other literals that later logic reads, each with the bit of the word that it seems to equal."""
-    is_canonical: bool
-    """It seems to write NaN as we do."""
+    rivals: list[list[int]]
+    """For each bit, other literals that would do. Products of one number share signs, for one."""
 
 
 class View:
-    def __init__(self, fanout: Fanout, given: dict[int, int], wanted: Sequence[Wanted], every_lane: int) -> None:
-        self._fanout, self.wanted = fanout, wanted
-        self._values = dict(given)
-        fanout.propagate(self._values, every_lane)
-        speller = self._speller = Speller(wanted, self._values, every_lane)
-        self._false = {literal >> 1: literal for literal in speller.equal_to(FALSE, wanted[0].valid)}
+    def __init__(
+        self, fanout: Fanout, given: Container[int], values: dict[int, int], wanted: Sequence[Wanted], every_lane: int
+    ) -> None:
+        """`values` has the given nodes and the gates that were simulated from them."""
+        self._fanout, self._values, self.wanted = fanout, values, wanted
+        speller = self._speller = Speller(wanted, values, every_lane)
+        self._signs: dict[int, list[int]] = {}
         self._candidates: list[list[list[int]]] = []
-        nodes, any_choice, any_constant = set[int](), False, False
+        nodes, any_choice, self.has_constant_bits = set[int](), False, False
         for each in wanted:
             found = [speller.candidates(each, bit) for bit in each.signature]
             rewired = [[literal for literal in bit if literal <= TRUE or literal >> 1 in given] for bit in found]
             if speller.spell(each, rewired):
                 found = rewired
             elif all(found):
-                found = speller.finished(each, found)
                 # A bit that only says "NaN" would make the other bits seem to follow from their unfinished forms.
                 varied = (bit for bit, lanes in zip(found, each.signature, strict=True) if each.varies(lanes))
                 nodes.update(literal >> 1 for bit in varied for literal in bit)
                 any_choice |= max(map(len, found)) > 1
-                any_constant |= min(map(min, found)) <= TRUE
+                self.has_constant_bits |= min(map(min, found)) <= TRUE
             self._candidates.append(found)
-        self._needed = self._read_later(nodes, self._false if any_constant else ()) if any_choice else nodes
+        self._needed = self._read_later(nodes, self._false if self.has_constant_bits else ()) if any_choice else nodes
         self._homes = self._find_homes()
+
+    @cached_property
+    def _false(self) -> dict[int, int]:
+        """For each node that was constant, its literal that was false."""
+        return {literal >> 1: literal for literal in self._speller.equal_to(FALSE, self.wanted[0].valid)}
+
+    def lies_below(self, node: int) -> bool:
+        """Whether every bit of every wanted number has candidates, and none of them is past a node."""
+        return all(bit and bit[-1] >> 1 <= node for found in self._candidates for bit in found)
 
     def spell(self, index: int) -> Spelt | None:
         wanted, speller, home = self.wanted[index], self._speller, self._homes[index]
 
-        def narrowed(literals: list[int]) -> list[int]:
-            literals = [literal for literal in literals if literal >> 1 in self._needed] or literals
+        def narrowed(bit: int, literals: list[int]) -> list[int]:
+            literals = [each for each in literals if not (speller.value(each) ^ bit) & wanted.valid] or literals
             return [literal for literal in literals if literal in home] or literals
 
-        found = list(map(narrowed, self._candidates[index]))
-        if not wanted.exact or (word := speller.spell(wanted, found)) is None:
+        needed = [[each for each in bit if each >> 1 in self._needed] for bit in self._candidates[index]]
+        read = [some or every for some, every in zip(needed, self._candidates[index], strict=True)]
+        found = list(map(narrowed, wanted.signature, read))
+        if not wanted.exact or (word := speller.spell(wanted, found) or speller.spell(wanted, read)) is None:
             return None
-        if word[-1] <= TRUE and len(self.wanted) == 1:
-            word = (*word[:-1], self._sign_of_nan(wanted, word) ^ word[-1])
+        if isinstance(wanted.number, Ieee) and not wanted.varies(wanted.signature[-1]):
+            # Only NaN has another sign. Its gate, as a leaf, leaves the operators above in their general shape.
+            negative = int(bool(wanted.signature[-1] & wanted.exact))
+            needed[-1] = [literal ^ negative for literal in (*self._kept_signs(wanted, word), FALSE)]
+            if len(self.wanted) == 1:
+                word = (*word[:-1], needed[-1][0])
         twins = {
             literal >> 1: (literal, bit)
             for bit, literals in zip(word, found, strict=True)
@@ -65,48 +85,59 @@ class View:
             if literal >> 1 > bit >> 1 > 0 and literal >> 1 in self._needed and self._is_gate(literal >> 1)
             if not (speller.value(literal) ^ speller.value(bit)) & wanted.valid
         }
-        spelt = zip(map(speller.value, word), wanted.signature, strict=True)
-        return Spelt(word, list(twins.values()), not any((a ^ b) & wanted.valid for a, b in spelt))
+        return Spelt(word, list(twins.values()), needed)
 
     def needed_constants(self, nodes: set[int]) -> list[int]:
         """Literals that were always false, and that later logic reads beside these nodes or on their own."""
-        fanout = self._fanout
+        fanout, exact = self._fanout, reduce(and_, (each.exact for each in self.wanted))
+        nodes = {node for node in nodes if node in self._values and self._values[node] & exact not in (0, exact)}
         later, needed = fanout.determined_by(nodes, self._false), self._read_later(nodes, self._false)
         return [
             literal
             for node, literal in self._false.items()
             if self._is_gate(node) and node not in later and node not in fanout.constants
-            if node in needed or fanout.escapes(node, self._values)
+            if node in needed or self._escapes(node)
         ]
 
-    def _sign_of_nan(self, wanted: Wanted, word: Word) -> int:
-        """A literal that later logic reads as a sign which is constant except for NaN, as after a ReLU. Else FALSE."""
-        speller = self._speller
-        quiet = {literal >> 1: literal for literal in speller.equal_to(FALSE, wanted.exact)}
-        nan = wanted.valid & ~wanted.exact
-        signs = [literal for literal in quiet.values() if speller.value(literal) & nan not in (0, nan)]
-        if not signs:
-            return FALSE
-        nodes = {bit >> 1 for bit in word if bit > TRUE}
-        later, needed = self._fanout.determined_by(nodes, quiet), self._read_later(nodes, quiet)
-        read = (each for each in signs if each >> 1 in needed or self._fanout.escapes(each >> 1, self._values))
-        return next((literal for literal in read if literal >> 1 not in later), FALSE)
+    def _kept_signs(self, wanted: Wanted, word: Word) -> list[int]:
+        """Literals that are false unless the number is NaN and that later logic reads, nearest to the word first."""
+        if wanted.exact not in self._signs:
+            found = self._speller.equal_to(FALSE, wanted.exact)
+            quiet = {literal >> 1: literal for literal in found if self._is_gate(literal >> 1)}
+            nodes = {bit >> 1 for bit in word[:-1] if bit > TRUE} if len(self.wanted) == 1 else set()
+            later, needed = self._fanout.determined_by(nodes, quiet), self._read_later(nodes, quiet)
+            self._signs[wanted.exact] = [
+                literal
+                for node, literal in quiet.items()
+                if node not in later and (node in needed or self._escapes(node))
+            ]
+        middle = sorted(word)[len(word) // 2]
+        return sorted(self._signs[wanted.exact], key=lambda literal: abs(literal - middle))[:_MOST_SIGNS]
+
+    def _escapes(self, node: int) -> bool:
+        return self._fanout.escapes(node, self._values)
 
     def _is_gate(self, node: int) -> bool:
         return self._fanout.circuit.left[node] > 0
 
-    def _read_later(self, nodes: set[int], bystanders: Container[int]) -> set[int]:
+    def _read_later(self, nodes: set[int], bystanders: Collection[int]) -> set[int]:
         """Those of some nodes and bystanders through which the rest of the circuit sees them, and that no others fix."""
-        fanout, circuit = self._fanout, self._fanout.circuit
-        later = fanout.determined_by(nodes, bystanders)
-        stack = [node for node in nodes | later if fanout.escapes(node, self._values)]
-        seen = set(stack)
-        while stack:
-            if (node := stack.pop()) in later:
-                operands = {circuit.left[node] >> 1, circuit.right[node] >> 1} - seen
-                seen |= operands
-                stack += operands
-        return seen - later
+        later, dead_ends = self._fanout.determined_by(nodes, bystanders), set[int]()
+        left, right = self._fanout.circuit.left, self._fanout.circuit.right
+
+        def gets_out(source: int) -> bool:
+            stack, seen = [source], {source}
+            while stack:
+                if self._escapes(node := stack.pop()):
+                    return True
+                onward = [gate for gate in self._fanout.readers(node) if gate in later and gate not in dead_ends]
+                stack += (gate for gate in onward if gate not in seen)
+                seen.update(onward)
+            dead_ends.update(seen)
+            return False
+
+        beside = {node for gate in later for node in (left[gate] >> 1, right[gate] >> 1)} if bystanders else set()
+        return set(filter(gets_out, (nodes | beside) - later))
 
     def _find_homes(self) -> list[range]:
         """For each wanted number, the literals that lie nearer to its low bits than to any other number's.

@@ -1,6 +1,6 @@
 """The fast path: guess what holds at each output, and prove that one output leads to the next."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple
@@ -9,12 +9,12 @@ import numpy as np
 
 from bitblast.aig import FALSE, TRUE
 from bitblast.compiled import to_bits
+from verify.prove.claims.obligation import Claim, Obligation
 from verify.prove.claims.screening import counterexamples, random_assignments, simulate
-from verify.prove.claims.window import neighbourhood
 from verify.prove.patterns import Bits
 from verify.prove.segments.control import Tangled
 from verify.prove.segments.kernel import Branch, Cut, NeedsUnknown, Segment, SegmentProof, start_cut
-from verify.prove.segments.relations import Register, guess_cut
+from verify.prove.segments.relations import Register, can_hold, guess_cut
 from verify.prove.segments.search import Search
 from verify.prove.segments.walker import Walker
 from verify.prove.task import Progress
@@ -29,7 +29,6 @@ _LARGEST_SCREENED = 1 << 21
 _MOST_PHASES = 300
 _MOST_CORRECTIONS = 200
 _MANY_REGISTERS = 1024
-_HOLDING_GATES = 8
 
 Phase = frozenset[tuple[Register, int]]
 """Registers with the constant values that tell one cut from another."""
@@ -103,19 +102,22 @@ class _Attempt:
         self._walks: dict[Cut, _Walk] = {}
 
     def prove(self) -> SegmentProof:
+        prover = self._search.prover
         for _ in range(_MOST_CORRECTIONS):
-            if (walks := self._explore()) is None:
-                continue
-            steps = []
-            for walk in walks:
-                claim = self._search.prover.decide(walk.segment.obligation())
-                if claim.counterexample is not None:
-                    self._correct(walk, np.array(claim.counterexample, np.uint8)[:, None])
-                    break
-                steps.append(walk.segment.finish(claim))
-            else:
+            walks = self._explore()
+            # Hard lemmas wait until every segment has worked without them.
+            if walks is not None and all(
+                self._stands(each, by) for by in (prover.sketch, prover.decide) for each in walks
+            ):
+                steps = (segment.finish(prover.decide(segment.obligation())) for segment, _ in walks)
                 return SegmentProof(self._pair, tuple(steps))
         raise Failed
+
+    def _stands(self, walk: _Walk, judge: Callable[[Obligation], Claim]) -> bool:
+        counterexample = judge(walk.segment.obligation()).counterexample
+        if counterexample is not None:
+            self._correct(walk, np.array(counterexample, np.uint8)[:, None])
+        return counterexample is None
 
     def _explore(self) -> list[_Walk] | None:
         """Segments from every cut that the start leads to. None if a guess had to be corrected on the way."""
@@ -165,9 +167,9 @@ class _Attempt:
             for register, literal in enumerate(branch.states[side])
             if literal in (FALSE, TRUE)
         }
-        clocks = [system.clocks for system in self._pair.systems]
+        systems = self._pair.systems
         every = self._style.phases is not Phases.SCHEDULE
-        phase = frozenset(item for item in constants.items() if every or item[0][1] in clocks[item[0][0]])
+        phase = frozenset(item for item in constants.items() if every or item[0][1] in systems[item[0][0]].clocks)
         relation = self._relations.get(phase)
         if relation is None:
             if len(self._relations) > _MOST_PHASES and self._style.phases is not Phases.ROUNDS:
@@ -182,17 +184,11 @@ class _Attempt:
                 self._add_arrivals(segment, branch, relation, np.array(witness, np.uint8)[:, None])
             self._relations[phase] = relation
         elif relation.constants is not None:
-            lost = {each for each in relation.constants if each not in constants and not self._can_hold(each)}
+            lost = {(side, i) for side, i in relation.constants - constants.keys() if not can_hold(systems[side], i)}
             relation.constants -= lost
             if any(cut.registers[side][i] >= 0 for cut in relation.cuts.values() for side, i in lost):
                 relation.cuts.clear()
         return relation
-
-    def _can_hold(self, register: Register) -> bool:
-        """Whether it reads itself, as state does and as the stages of settling logic do not."""
-        system = self._pair.systems[register[0]]
-        border = neighbourhood(system.logic, [system.next[register[1]]], _HOLDING_GATES, ())[1]
-        return system.logic.variables[register[1]] >> 1 in border
 
     def _simulated(self, phase: Phase) -> list[Bits]:
         """States at the simulated outputs that lie in the phase."""
@@ -237,7 +233,7 @@ class _Attempt:
         essential = [goal.literal for goal in segment.goals if not goal.is_relation]
         fatal = ~simulate(segment.circuit, refuting, essential).all(axis=0)
         if fatal.any():
-            self._search.try_state(segment, refuting[:, np.argmax(fatal)].tolist())
+            self._search.try_to_reach(segment, refuting[:, np.argmax(fatal)].tolist())
             raise Failed
         for branch, relation in walk.arrivals:
             before = relation.samples[0].shape[1]

@@ -99,19 +99,27 @@ class Segment:
 
     def attention(self, branch: Branch, side: int) -> int:
         """Whether the side has an output to deal with in its present round."""
-        return self._signal(branch, side, self._system_attention(side)) if branch.pending[side] else FALSE
+        return self.signal(branch, side, self.unrollers.pair.systems[side].attention) if branch.pending[side] else FALSE
 
     def step(self, branch: Branch, side: int, rounds: int = 1) -> None:
         """Run one side, which must have no output in the rounds that it leaves."""
         self._record("step", branch, side, rounds)
-        frame = self._frames[side]
-        frame.follow(branch.states[side])
         for _ in range(rounds):
-            self._require(branch, self.attention(branch, side) ^ 1)
-            frame.advance()
-            branch.pending[side] = True
-        branch.elapsed[side] += rounds
-        self.rounds_run += rounds
+            self._advance(branch, side, ())
+
+    def force(self, branch: Branch, side: int, literals: Sequence[int]) -> None:
+        """Run one side for one round in which some literals of its gates are true, so that logic behind them folds."""
+        self._record("force", branch, side, tuple(literals))
+        logic = self.unrollers.pair.systems[side].logic
+        _check(all(logic.left[literal >> 1] > 0 for literal in literals), "force")
+        for literal in literals:
+            self._require(branch, self.signal(branch, side, literal))
+        self._advance(branch, side, literals)
+
+    def fork(self, branch: Branch, side: int, gates: Sequence[int], cases: Sequence[int]) -> list[Branch]:
+        """Like `split`, on nodes of a side's logic in its present round."""
+        self._record("fork", branch, side, tuple(gates), tuple(cases))
+        return self._parts(branch, [self.signal(branch, side, 2 * gate) for gate in gates], cases)
 
     def compare(self, branch: Branch) -> None:
         """Deal with the present round of both sides: neither has an output, or both have the same one."""
@@ -122,7 +130,7 @@ class Segment:
         self.always_compares |= branch.guard == first == TRUE
         if first != FALSE and second != FALSE:
             shown = [
-                _known(self._signal(branch, side, bit))
+                _known(self.signal(branch, side, bit))
                 for side in SIDES
                 for port in pair.systems[side].outputs
                 for bit in port.word
@@ -134,18 +142,10 @@ class Segment:
     def split(self, branch: Branch, side: int, registers: Sequence[int], cases: Sequence[int]) -> list[Branch]:
         """A branch for each case, in which register i of the list is bit i of the case. No other may be possible."""
         self._record("split", branch, side, tuple(registers), tuple(cases))
-        circuit, state = self.circuit, branch.states[side]
-        literals = [_known(state[register]) for register in registers]
-        cubes = [circuit.all_(bit ^ 1 ^ case >> i & 1 for i, bit in enumerate(literals)) for case in cases]
-        self._require(branch, circuit.any_(cubes))
-        self._open.remove(branch)
-        parts = []
-        for case, cube in zip(cases, cubes, strict=True):
-            states = [list(each) for each in branch.states]
+        parts = self._parts(branch, [branch.states[side][register] for register in registers], cases)
+        for case, part in zip(cases, parts, strict=True):
             for place, register in enumerate(registers):
-                states[side][register] = case >> place & 1
-            guard = branch.guard if len(cases) == 1 else circuit.and_(branch.guard, cube)
-            parts.append(self._branch(guard, states, list(branch.elapsed), list(branch.pending)))
+                part.states[side][register] = case >> place & 1
         return parts
 
     def merge(self, kept: Branch, other: Branch, selector: int) -> None:
@@ -205,10 +205,28 @@ class Segment:
         _check(not self._open and claim.obligation.key == self.obligation().key, "finish")
         return Step(self.cut, tuple(self.moves), tuple(self.targets), self.uses_bound, self.always_compares, claim)
 
-    def _system_attention(self, side: int) -> int:
-        return self.unrollers.pair.systems[side].attention
+    def _advance(self, branch: Branch, side: int, assumed: Sequence[int]) -> None:
+        self._require(branch, self.attention(branch, side) ^ 1)
+        self._frames[side].follow(branch.states[side])
+        self._frames[side].advance(assumed)
+        branch.pending[side] = True
+        branch.elapsed[side] += 1
+        self.rounds_run += 1
 
-    def _signal(self, branch: Branch, side: int, literal: int) -> int:
+    def _parts(self, branch: Branch, literals: Sequence[int], cases: Sequence[int]) -> list[Branch]:
+        """Replace a branch by a copy for each case of some literals."""
+        circuit = self.circuit
+        cubes = [circuit.all_(_known(bit) ^ 1 ^ case >> i & 1 for i, bit in enumerate(literals)) for case in cases]
+        self._require(branch, circuit.any_(cubes))
+        self._open.remove(branch)
+        guards = [branch.guard] if len(cases) == 1 else [circuit.and_(branch.guard, cube) for cube in cubes]
+        return [
+            self._branch(guard, [list(each) for each in branch.states], list(branch.elapsed), list(branch.pending))
+            for guard in guards
+        ]
+
+    def signal(self, branch: Branch, side: int, literal: int) -> int:
+        """The value of a literal of the side's logic in its present round."""
         frame = self._frames[side]
         frame.follow(branch.states[side])
         return frame.value(literal)

@@ -3,6 +3,7 @@
 Nothing here is trusted. A wrong guess fails in the kernel, and the state that shows it becomes one more sample.
 """
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cache
 
@@ -12,21 +13,45 @@ from bitblast.aig import FALSE, TRUE, Word
 from bitblast.circuit import Circuit
 from bitblast.formats import Format, Ieee
 from verify.prove.claims.screening import simulate
+from verify.prove.claims.window import neighbourhood
 from verify.prove.patterns import Bits, as_integers
 from verify.prove.segments.kernel import Cut
 from verify.prove.spelling import Speller, Wanted
 from verify.system.frame import UNKNOWN
 from verify.system.pair import SIDES, Pair, within_range
+from verify.system.transition import System
 
 Register = tuple[int, int]
 """A side and one of its registers."""
 
 _MOST_GATE_SAMPLES = 1 << 28
+_HOLDING_GATES = 8
+_HISTORY_NODES = 16
 
 
 def guess_cut(pair: Pair, samples: Sequence[Bits], lean_constants: Collection[Register] | None) -> Cut:
     """With `lean_constants` the cut keeps only those constants and what the two sides share; the rest is unknown."""
     return _Guess(pair, samples, lean_constants).cut()
+
+
+def can_hold(system: System, register: int) -> bool:
+    """Whether a register reads itself closely, as state does and as the stages of settling logic do not."""
+    border = neighbourhood(system.logic, [system.next[register]], _HOLDING_GATES, ())[1]
+    return system.logic.variables[register] >> 1 in border
+
+
+def _history(system: System, register: int) -> list[int]:
+    """The nodes nearest behind a register, in this round and earlier ones."""
+    logic, nodes = system.logic, [system.next[register] >> 1]
+    for node in nodes:
+        if len(nodes) > _HISTORY_NODES:
+            break
+        if logic.left[node] > 0:
+            sources = [logic.left[node] >> 1, logic.right[node] >> 1]
+        else:
+            sources = [system.next[system.register_at[node]] >> 1] if node in system.register_at else []
+        nodes += (source for source in sources if source not in nodes)
+    return nodes
 
 
 class _Guess:
@@ -126,9 +151,29 @@ class _Guess:
             # Reachable states cannot tell all candidates apart, and the one that matters is the one most read.
             busiest = [sorted(literals, key=lambda literal: readers[literal >> 1])[-1:] for literals in found]
             if word := speller.spell(each, busiest) or speller.spell(each, found):
+                if word[-1] == FALSE:
+                    word = (*word[:-1], self._sign_of_nan(1 - side, word, speller, each))
                 self.spelt[side, registers.start] = (each.number, registers, word)
                 self.read.update(self._shapes_behind(1 - side, word))
                 del wanted[registers]
+
+    def _sign_of_nan(self, side: int, word: Word, speller: Speller, wanted: Wanted) -> int:
+        """After a ReLU our sign is constant, but the other side may keep that of a NaN in a register.
+
+        Nodes are mostly NaN together, so samples cannot tell whose sign is whose. The logic that writes them can.
+        """
+        system = self.pair.systems[side]
+        signs = [each for each in speller.equal_to(FALSE, wanted.exact) if each >> 1 in system.register_at]
+        held = [system.register_at[bit >> 1] for bit in word if bit >> 1 in system.register_at]
+        if not held or not any(map(speller.value, signs)):
+            return FALSE
+        signs = [sign for sign in signs if can_hold(system, system.register_at[sign >> 1]) == can_hold(system, held[0])]
+        common = Counter(node for register in held for node in _history(system, register))
+        return max(
+            signs,
+            key=lambda sign: sum(common[node] for node in _history(system, system.register_at[sign >> 1])),
+            default=FALSE,
+        )
 
     def _gate_values(self, side: int) -> dict[int, int]:
         logic, samples = self.pair.systems[side].logic, self.samples[side]

@@ -7,6 +7,7 @@ from bitblast.compiled import to_bits
 from verify.prove.claims.obligation import Assignment, Obligation
 from verify.prove.claims.prover import Prover
 from verify.prove.claims.screening import simulate
+from verify.prove.segments.aiming import aimed_inputs
 from verify.prove.segments.kernel import Segment, Unrollers
 from verify.prove.segments.walker import Walker
 from verify.prove.simulation import Simulation
@@ -15,7 +16,8 @@ from verify.system.pair import SIDES
 
 _FIRST_LOOK = (80, 1 << 24)
 """The outputs and the work that simulation gets before any proof is tried."""
-_REPLAY_SLACK = 32
+_REPLAY_SLACK = 16
+_MOST_AIMS = 2
 
 
 class Search:
@@ -23,8 +25,9 @@ class Search:
         self.task = task
         self.simulation = Simulation(task, seed=0)
         self.simulation.extend(*_FIRST_LOOK)
-        self.unrollers = Unrollers(task.pair)
+        self.unrollers = Unrollers(task.pair, for_certificate=task.wants_certificate)
         self.prover = Prover(task.backend, task.jobs, task.report)
+        self._aims_left = _MOST_AIMS
 
     def walkers(self) -> list[Walker]:
         """The ways to follow the runs, likeliest first: straight on, or splitting on control registers."""
@@ -40,14 +43,22 @@ class Search:
         )
         return [branching, straight] if varies else [straight, branching]
 
-    def try_state(self, segment: Segment, assignment: Assignment) -> None:
-        """Replay a state that breaks a segment. Past the start, its input registers are only a guess at an input."""
+    def try_state(self, segment: Segment, state: Assignment) -> None:
+        """Replay a state of a segment's cut. Past the start, its input registers are only a guess at an input."""
+        self._try_input(segment, state if segment.cut.witnesses is None else self._as_input(segment, state))
+
+    def try_to_reach(self, segment: Segment, state: Assignment) -> None:
+        """Look for an input that runs into a state that breaks a segment."""
+        self.try_state(segment, state)
+        if segment.cut.witnesses is not None and self._aims_left:
+            self._aims_left -= 1
+            for assignment in aimed_inputs(self.task.pair, segment, state):
+                self._try_input(segment, assignment)
+
+    def _try_input(self, segment: Segment, assignment: Assignment) -> None:
         pair = self.task.pair
-        if segment.cut.witnesses is not None:
-            assignment = self._as_input(segment, assignment)
-        lane = np.array(assignment, np.uint8)[:, None]
-        if simulate(pair.setup, lane, pair.constraints).all():
-            self.task.try_suspect(pair.codes(assignment), 2 * segment.rounds_run + _REPLAY_SLACK)
+        if simulate(pair.setup, np.array(assignment, np.uint8)[:, None], pair.constraints).all():
+            self.task.try_suspect(pair.codes(assignment), 8 * segment.rounds_run + _REPLAY_SLACK)
 
     def _as_input(self, segment: Segment, assignment: Assignment) -> Assignment:
         pair, lane = self.task.pair, np.array(assignment, np.uint8)[:, None]

@@ -8,6 +8,7 @@ from verify.prove.task import Progress
 from verify.system.pair import SIDES
 
 _LARGEST_CIRCUIT = 1 << 22
+_EARLY_OUTPUTS = 6
 
 
 def prove_by_unrolling(search: Search) -> SegmentProof | None:
@@ -29,12 +30,16 @@ def _unroll(search: Search, walker: Walker) -> SegmentProof | None:
         for _ in range(max(outputs // 2, 1)):
             branches = walker.compare_next(segment, branches)
             outputs += 1
-        claim = search.prover.decide(segment.obligation())
+        # Most bugs show within a few outputs, so those are searched before any hard lemma is proved.
+        is_early = outputs < _EARLY_OUTPUTS and bool(branches)
+        claim = (search.prover.sketch if is_early else search.prover.decide)(segment.obligation())
         if claim.counterexample is not None:
             search.try_state(segment, claim.counterexample)
             return None
         if not branches:
             return SegmentProof(task.pair, (segment.finish(claim),))
+        if any(premise.method is None for premise in claim.premises()):
+            continue
         proved = min(segment.round(branch, side) for branch in branches for side in SIDES)
         task.report(Progress(f"unrolled {outputs} outputs", proved if task.bound is None else min(proved, task.bound)))
     return None

@@ -1,9 +1,10 @@
 """Choose the moves that take both sides to their next output."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 
 from bitblast.aig import FALSE, TRUE, code_of
-from verify.prove.segments.control import ControlGraph, Selectors, Tangled
+from verify.prove.segments.control import ControlGraph, NotControl, Orders, Selectors, Tangled
 from verify.prove.segments.kernel import Branch, Segment, Unrollers
 from verify.system.pair import SIDES
 
@@ -17,7 +18,7 @@ class Walker:
         self, unrollers: Unrollers, control: Sequence[Sequence[int]], is_possible: Callable[[Segment, int], bool]
     ) -> None:
         """`control` has each side's registers to split on wherever they depend on data."""
-        self._unrollers, self._control, self._is_possible = unrollers, control, is_possible
+        self._unrollers, self._control, self._is_possible = unrollers, list(control), is_possible
         self._graphs: dict[tuple[int, ...], ControlGraph] = {}
 
     def begin(self, segment: Segment) -> list[Branch]:
@@ -57,40 +58,64 @@ class Walker:
             return [branch]
         state = branch.states[side]
         wait = self._unrollers.lookaheads[side].next_chance(state)
-        control = tuple(register for register in self._control[side] if state[register] in (FALSE, TRUE))
-        if wait is not None and control:
+        while wait and (control := [each for each in self._control[side] if state[each] in (FALSE, TRUE)]):
             if (side, *control) not in self._graphs:
                 self._graphs[side, *control] = ControlGraph(self._unrollers.wirings[side], control)
-            return self._follow_control(segment, branch, side, self._graphs[side, *control])
+            graph = self._graphs[side, *control]
+            try:
+                ranks = graph.order_from(code_of(state[register] for register in control))
+            except NotControl as data:
+                if not data.registers:
+                    raise
+                self._control[side] = [register for register in self._control[side] if register not in data.registers]
+                continue
+            return self._follow_control(segment, branch, side, graph, ranks)
         segment.step(branch, side, wait or 1)
         return [branch]
 
-    def _follow_control(self, segment: Segment, first: Branch, side: int, graph: ControlGraph) -> list[Branch]:
-        """Split where the control branches and merge where it meets, so that each control state is unrolled once."""
-        registers, selectors = graph.registers, Selectors(segment.circuit)
-        state = code_of(first.states[side][register] for register in registers)
-        ranks, waiting, arrived, loops = graph.order_from(state), {state: first}, dict[int, Branch](), 0
-        while waiting:
-            state = max(waiting, key=lambda each: ranks.get(each, -1))
-            branch = waiting.pop(state)
+    def _follow_control(
+        self, segment: Segment, first: Branch, side: int, graph: ControlGraph, ranks: dict[int, int]
+    ) -> list[Branch]:
+        """Split where the control branches and merge where it meets, so that each control state is unrolled once.
+
+        Branches that are about to do the same are merged before they do it, so the arithmetic is unrolled once too.
+        """
+        selectors, arrived, loops = Selectors(segment.circuit), list[Branch](), 0
+        waiting: dict[int, dict[Orders, Branch]] = {}
+        """For each control state, the branches that enter it in the next round."""
+
+        def merged(kept: Branch, other: Branch) -> Branch:
+            segment.merge(kept, other, selectors.separating(kept.guard, other.guard))
+            return kept
+
+        def leave(state: int, branch: Branch) -> None:
+            nonlocal loops
             selectors.treat_as_data(branch.states[side])
-            segment.step(branch, side)
-            literals = [branch.states[side][register] for register in registers]
-            if min(literals) >= 0 and max(literals) <= TRUE:
-                cases, parts = [code_of(literals)], [branch]
-            else:
-                cases = [case for case in graph.successors(state) if _allows(literals, case)]
-                parts = segment.split(branch, side, registers, cases)
-            for case, part in zip(cases, parts, strict=True):
-                group = waiting if segment.attention(part, side) == FALSE else arrived
-                if group is waiting and ranks.get(case, -1) >= ranks.get(state, -1):
+            gates, choices = graph.choice(state)
+            literals = [segment.signal(branch, side, 2 * gate) for gate in gates]
+            cases = [case for case in choices if _allows(literals, case)]
+            for case, part in zip(cases, segment.fork(branch, side, gates, cases), strict=True):
+                successor, orders = choices[case]
+                if ranks.get(successor, -1) >= ranks.get(state, -1) and not graph.may_output(successor):
                     if not self._survives(segment, part):
                         continue
                     if (loops := loops + 1) > _MOST_LOOPS:
                         raise Tangled
-                if (kept := group.setdefault(case, part)) is not part:
-                    segment.merge(kept, part, selectors.separating(kept.guard, part.guard))
-        return list(arrived.values())
+                entering = waiting.setdefault(successor, {})
+                entering[orders] = merged(entering[orders], part) if orders in entering else part
+
+        leave(code_of(first.states[side][register] for register in graph.registers), first)
+        while waiting:
+            state = max(waiting, key=lambda each: (not graph.may_output(each), ranks.get(each, -1)))
+            entering = waiting.pop(state)
+            for orders, branch in entering.items():
+                segment.force(branch, side, orders.literals)
+            branch = reduce(merged, entering.values())
+            if segment.attention(branch, side) == FALSE:
+                leave(state, branch)
+            else:
+                arrived.append(branch)
+        return arrived
 
     def _survives(self, segment: Segment, branch: Branch) -> bool:
         """Close the branch if no state can take it."""
