@@ -84,7 +84,7 @@ class Speller:
         return found[:1] or [TRUE if bit & wanted.exact else FALSE]
 
     def finished(self, wanted: Wanted, candidates: list[list[int]]) -> list[list[int]]:
-        """A signal from before the special cases is arbitrary for NaN. Drop those, if the rest still spell the number."""
+        """Signals from before the special cases are arbitrary for NaN. Drop them, if the rest spell the number."""
         nan = wanted.valid & ~wanted.exact
         steady = [
             [each for each in literals if self.value(each) & nan in (0, nan)] or literals for literals in candidates

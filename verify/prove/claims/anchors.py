@@ -33,7 +33,7 @@ class Anchors:
         self.makers = {cell.result: cell for cell in cells}
         self.known: dict[Word, Anchor] = {}
         self._owners: dict[int, Cell] = {}
-        self._factors = {cell.operands[0] for cell in cells if _is_product_by_constant(cell)}
+        self.factors = {cell.operands[0] for cell in cells if _is_product_by_constant(cell)}
         for cell in cells:
             if cell.operator.kind is Kind.NORMALISE and cell.operator.result:
                 self.known[cell.result] = Anchor(cell.operator.result, cell.operands[0])
@@ -61,7 +61,7 @@ class Anchors:
         """The anchors that a network's node starts from, passing over its products and partial sums."""
 
         def is_factor(word: Word) -> bool:
-            return self.makers[word].operator.kind is Kind.NORMALISE or word in self._factors
+            return self.makers[word].operator.kind is Kind.NORMALISE or word in self.factors
 
         return self._frontier(cells, is_factor)
 

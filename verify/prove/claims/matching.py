@@ -4,7 +4,7 @@ The operands are given fresh random values and only the gates that they determin
 neither on names nor on what values the whole machine happens to reach.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from random import Random
@@ -102,9 +102,7 @@ class Matcher:
             progress(done, len(wanted))
             if cell.result in anchors.known:
                 continue
-            for frontier in anchors.frontiers(cell):
-                if len(frontier.numbers) > 2 and sum(map(len, frontier.numbers)) > _MOST_JOINT_BITS:
-                    continue
+            for frontier in self._frontiers(cell):
                 is_direct = len(frontier.numbers) == len(frontier.cells) == 1
                 group = siblings.pop(frontier.numbers[0], []) if is_direct else [cell]
                 frontiers = [frontier._replace(cells=(each,)) for each in group] if is_direct else [frontier]
@@ -114,6 +112,15 @@ class Matcher:
                     self._match([each for each in frontiers if each.cells[-1].result not in anchors.known])
                 if cell.result in anchors.known:
                     break
+
+    def _frontiers(self, cell: Cell) -> Iterator[Frontier]:
+        for frontier in self.anchors.frontiers(cell):
+            if len(frontier.numbers) <= 2 or sum(map(len, frontier.numbers)) <= _MOST_JOINT_BITS:
+                yield frontier
+        # The next layer needs this number, and narrow sums can be enumerated term by term.
+        is_worthwhile = cell.result in self.anchors.factors and len(cell.result) <= _EXHAUSTIVE_BITS
+        if is_worthwhile and (whole := self.anchors.whole_node([cell])) and len(whole.numbers) > 2:
+            yield whole
 
     def _respell(self, cell: Cell, number: Format) -> None:
         """A number that a cut spells with gates was guessed from reachable states. Free operands show more."""

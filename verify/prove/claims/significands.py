@@ -1,7 +1,7 @@
 """A wide number times a constant: the two multiplier arrays are too unlike for a solver, and too wide to enumerate.
 
-But the arrays see the exponent only through the hidden bit. With that as a leaf, a float32 array has 2^24 cases, and once
-the products are merged only the rounding is left.
+But the arrays see the exponent only through the hidden bit. With that as a leaf, a float32 array has 2^24 cases, and
+once the products are merged only the rounding is left.
 """
 
 from collections.abc import Callable

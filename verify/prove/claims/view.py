@@ -121,7 +121,7 @@ class View:
         return self._fanout.circuit.left[node] > 0
 
     def _read_later(self, nodes: set[int], bystanders: Collection[int]) -> set[int]:
-        """Those of some nodes and bystanders through which the rest of the circuit sees them, and that no others fix."""
+        """Those of some nodes and bystanders that the rest of the circuit sees, and that no others determine."""
         later, dead_ends = self._fanout.determined_by(nodes, bystanders), set[int]()
         left, right = self._fanout.circuit.left, self._fanout.circuit.right
 

@@ -81,7 +81,7 @@ class Walker:
         Branches that are about to do the same are merged before they do it, so the arithmetic is unrolled once too.
         """
         selectors, arrived, loops = Selectors(segment.circuit), list[Branch](), 0
-        waiting: dict[int, dict[Orders, Branch]] = {}
+        waiting: dict[int, dict[tuple[Orders, bool], Branch]] = {}
         """For each control state, the branches that enter it in the next round."""
 
         def merged(kept: Branch, other: Branch) -> Branch:
@@ -101,14 +101,14 @@ class Walker:
                         continue
                     if (loops := loops + 1) > _MOST_LOOPS:
                         raise Tangled
-                entering = waiting.setdefault(successor, {})
-                entering[orders] = merged(entering[orders], part) if orders in entering else part
+                entering, key = waiting.setdefault(successor, {}), (orders, part.pending[side])
+                entering[key] = merged(entering[key], part) if key in entering else part
 
         leave(code_of(first.states[side][register] for register in graph.registers), first)
         while waiting:
             state = max(waiting, key=lambda each: (not graph.may_output(each), ranks.get(each, -1)))
             entering = waiting.pop(state)
-            for orders, branch in entering.items():
+            for (orders, _), branch in entering.items():
                 segment.force(branch, side, orders.literals)
             branch = reduce(merged, entering.values())
             if segment.attention(branch, side) == FALSE:
