@@ -35,12 +35,14 @@ class Closer:
         by_cells: dict[tuple[Cell, ...], list[int]] = {}
         for goal in self._derivation.open_goals():
             by_cells.setdefault(self._compared_cells(goal), []).append(goal)
-        plain = self._file_with_neighbours(by_cells.pop((), []), by_cells)
+        plain = by_cells.pop((), [])
         _while_it_pays(self._close_locally(goal, by_cells) for goal in plain)
+        filed = {goal for goals in by_cells.values() for goal in goals} | self._derivation.truths
+        self._file_with_neighbours([goal for goal in plain if goal not in filed], by_cells)
         _while_it_pays(self._close_from_anchors(cells, goals) for cells, goals in by_cells.items())
 
-    def _file_with_neighbours(self, goals: list[int], by_cells: dict[tuple[Cell, ...], list[int]]) -> list[int]:
-        """A goal that shares its gates with those about an unmatched number is proved with them. Returns the rest."""
+    def _file_with_neighbours(self, goals: list[int], by_cells: dict[tuple[Cell, ...], list[int]]) -> None:
+        """A goal that shares its gates with those about an unmatched number is proved with them."""
         circuit, known = self._derivation.circuit, self._anchors.known
         owners = {
             gate: group
@@ -48,11 +50,10 @@ class Closer:
             if goals and any(cell.result not in known for cell in cells)
             for gate in neighbourhood(circuit, self._operands_near(group), _NEIGHBOURHOODS[1], ())[0]
         }
-        plain: list[int] = []
         for goal in goals:
             near = neighbourhood(circuit, [goal], _NEIGHBOURHOODS[0], ())[0]
-            next((owners[gate] for gate in near if gate in owners), plain).append(goal)
-        return plain
+            if group := next((owners[gate] for gate in near if gate in owners), None):
+                group.append(goal)
 
     def _operands_near(self, goals: list[int]) -> list[int]:
         """The goals, and what the cells right below them read."""

@@ -6,8 +6,6 @@ neither on names nor on what values the whole machine happens to reach.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
-from random import Random
 
 from bitblast.aig import TRUE, Word
 from bitblast.circuit import Cell
@@ -18,53 +16,20 @@ from verify.prove.claims.anchors import Anchor, Anchors, Frontier
 from verify.prove.claims.derivation import Derivation
 from verify.prove.claims.fanout import Fanout
 from verify.prove.claims.obligation import Claim, Join
+from verify.prove.claims.operands import LANES, NARROW_BITS, OperandSamples
 from verify.prove.claims.view import Spelt, View
 from verify.prove.claims.window import neighbourhood
-from verify.prove.patterns import Patterns, as_integers, code_bits
+from verify.prove.patterns import Patterns, as_integers
 from verify.prove.spelling import Signature, Wanted, signature_of
 
-_LANES = 1024
 _HORIZON = 10
 """How many times larger than ours another implementation of an operator is expected to be, at most."""
-_EXHAUSTIVE_BITS = 10
 _MOST_JOINT_BITS = 36
 _RESPELT_GATES = 2000
 _MOST_LESSONS = 24
 """How often one search may be corrected by a counterexample."""
 
 Attempt = Callable[[Claim, Sequence[Join]], None]
-
-
-class OperandSamples:
-    """Values for the operands of each shape of window. Counterexamples join them, so a mistake is made once."""
-
-    def __init__(self) -> None:
-        self._samples: dict[tuple[Format, ...], tuple[list[Signature], int]] = {}
-
-    def get(self, numbers: tuple[Format, ...]) -> tuple[list[Signature], int]:
-        """A signature for each number, and a mask of every lane."""
-        if len(numbers) == 1 and (width := numbers[0].width) <= _EXHAUSTIVE_BITS and isinstance(numbers[0], Ieee):
-            self._samples.setdefault(numbers, _every_code(width))
-        elif numbers not in self._samples:
-            patterns = Patterns(_LANES, seed=0)
-            signatures = [tuple(as_integers(patterns.number(number))) for number in numbers]
-            self._samples[numbers] = signatures, (1 << _LANES) - 1
-        return self._samples[numbers]
-
-    def learn(self, numbers: tuple[Format, ...], words: Sequence[Sequence[int]]) -> None:
-        signatures, every_lane = self.get(numbers)
-        longer = [
-            tuple(lanes | bit << every_lane.bit_length() for lanes, bit in zip(signature, word, strict=True))
-            for signature, word in zip(signatures, words, strict=True)
-        ]
-        self._samples[numbers] = longer, 2 * every_lane + 1
-
-
-@cache
-def _every_code(width: int) -> tuple[list[Signature], int]:
-    """In random order, since the first lanes alone are used to sort signals."""
-    codes = Random(0).sample(range(1 << width), 1 << width)
-    return [tuple(as_integers(code_bits(codes, width)))], (1 << len(codes)) - 1
 
 
 class _Mistaken(Exception):
@@ -118,7 +83,7 @@ class Matcher:
             if len(frontier.numbers) <= 2 or sum(map(len, frontier.numbers)) <= _MOST_JOINT_BITS:
                 yield frontier
         # The next layer needs this number, and narrow sums can be enumerated term by term.
-        is_worthwhile = cell.result in self.anchors.factors and len(cell.result) <= _EXHAUSTIVE_BITS
+        is_worthwhile = cell.result in self.anchors.factors and len(cell.result) <= NARROW_BITS
         if is_worthwhile and (whole := self.anchors.whole_node([cell])) and len(whole.numbers) > 2:
             yield whole
 
@@ -130,8 +95,8 @@ class Matcher:
         gates, leaves = neighbourhood(derivation.circuit, word, _RESPELT_GATES, ())
         if len(gates) == _RESPELT_GATES or any(derivation.circuit.left[leaf] for leaf in leaves):
             return
-        every_lane = (1 << _LANES) - 1
-        given = dict(zip(leaves, as_integers(Patterns(_LANES, seed=0).bits(len(leaves))), strict=True))
+        every_lane = (1 << LANES) - 1
+        given = dict(zip(leaves, as_integers(Patterns(LANES, seed=0).bits(len(leaves))), strict=True))
         values = dict(given)
         self._fanout.propagate(values, every_lane)
         raw = tuple(values.get(bit >> 1, 0) ^ every_lane * (bit & 1) for bit in word)
@@ -155,7 +120,9 @@ class Matcher:
                     break
                 except _Mistaken:
                     view = self._look(frontiers)
-        for _ in range(_MOST_LESSONS * (bool(words) and view.has_constant_bits)):
+        if not (words and view.has_constant_bits and len(frontiers[0].numbers) <= 2):
+            return None
+        for _ in range(_MOST_LESSONS):
             try:
                 return self._merge_constants(frontiers[0], words, view)
             except _Mistaken:
@@ -165,6 +132,8 @@ class Matcher:
     def _rebind(self, frontier: Frontier) -> bool:
         """Where an operand's bit had rivals, switch to the one that the logic above the operands reads most."""
         origins = {word: self._origins.pop(word) for word in frontier.numbers if word in self._origins}
+        if not origins:
+            return False
         values, signatures, _, every_lane = self._given(frontier.numbers)
         for word, (_, rivals) in origins.items():
             for lanes, literals in zip(signatures[word], rivals, strict=True):

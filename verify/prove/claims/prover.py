@@ -9,8 +9,9 @@ from verify.prove.claims.derivation import Derivation, Ledger
 from verify.prove.claims.direct import answer, answer_quickly
 from verify.prove.claims.goals import Closer
 from verify.prove.claims.instances import as_instance
-from verify.prove.claims.matching import Matcher, OperandSamples
+from verify.prove.claims.matching import Matcher
 from verify.prove.claims.obligation import Assignment, ByInstance, Claim, Join, Method, Obligation
+from verify.prove.claims.operands import OperandSamples
 from verify.prove.claims.screening import refutes
 from verify.prove.task import Progress
 from verify.solvers import Backend

@@ -1,0 +1,45 @@
+"""The sample operands with which operators are matched."""
+
+from collections.abc import Sequence
+from functools import cache
+from random import Random
+
+from bitblast.formats import Format, Ieee
+from verify.prove.patterns import Patterns, as_integers, code_bits
+from verify.prove.spelling import Signature
+
+LANES = 1024
+NARROW_BITS = 10
+"""Up to this width, one operand takes every value."""
+
+
+class OperandSamples:
+    """Values for the operands of each shape of window. Counterexamples join them, so a mistake is made once."""
+
+    def __init__(self) -> None:
+        self._samples: dict[tuple[Format, ...], tuple[list[Signature], int]] = {}
+
+    def get(self, numbers: tuple[Format, ...]) -> tuple[list[Signature], int]:
+        """A signature for each number, and a mask of every lane."""
+        if len(numbers) == 1 and (width := numbers[0].width) <= NARROW_BITS and isinstance(numbers[0], Ieee):
+            self._samples.setdefault(numbers, _every_code(width))
+        elif numbers not in self._samples:
+            patterns = Patterns(LANES, seed=0)
+            signatures = [tuple(as_integers(patterns.number(number))) for number in numbers]
+            self._samples[numbers] = signatures, (1 << LANES) - 1
+        return self._samples[numbers]
+
+    def learn(self, numbers: tuple[Format, ...], words: Sequence[Sequence[int]]) -> None:
+        signatures, every_lane = self.get(numbers)
+        longer = [
+            tuple(lanes | bit << every_lane.bit_length() for lanes, bit in zip(signature, word, strict=True))
+            for signature, word in zip(signatures, words, strict=True)
+        ]
+        self._samples[numbers] = longer, 2 * every_lane + 1
+
+
+@cache
+def _every_code(width: int) -> tuple[list[Signature], int]:
+    """In random order, since the first lanes alone are used to sort signals."""
+    codes = Random(0).sample(range(1 << width), 1 << width)
+    return [tuple(as_integers(code_bits(codes, width)))], (1 << len(codes)) - 1
