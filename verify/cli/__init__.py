@@ -59,10 +59,9 @@ def _fail(argv: Sequence[str], message: str, code: int) -> int:
 def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     description = "Equivalence of floating-point neural networks and Boolean programs, bit for bit."
     parser = argparse.ArgumentParser(prog="verify", description=description)
-    if "--version" in argv:
-        from importlib.metadata import version
-
-        parser.add_argument("--version", action="version", version=f"verify {version('bnl-verify')}")
+    # Looking the version up costs start-up time.
+    version = import_module("importlib.metadata").version("bnl-verify") if "--version" in argv else ""
+    parser.add_argument("--version", action="version", version=f"verify {version}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary)

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from bitblast.formats import Format
 from bitblast.operators import width_of
-from verify.files.numerals import format_real
 from verify.model.correspondence import Correspondence, Reading
 from verify.model.network import Network
+from verify.model.values import Value
 from verify.prove.task import OutputCount
 from verify.simulate.ports import read
 from verify.simulate.replay import Difference
@@ -22,24 +22,13 @@ class Verdict(StrEnum):
     VACUOUS = "vacuous"
 
 
-class Value(NamedTuple):
-    value: str | None
-    """An exact decimal or fraction, nan, inf, -inf or -0.0. None for bits that are no number."""
-    bits: str
-
-    @staticmethod
-    def of(number: Format | None, code: int) -> "Value":
-        bits = f"{code:0{width_of(number)}b}"
-        if number is None:
-            return Value(bits, bits)
-        value = number.decode(code)
-        return Value(None if value is None else format_real(value), bits)
+Shown = Value | str | None
+"""None for a missing output. Text is the bits of a number, with ? for each node that holds neither 0 nor 1."""
 
 
 class ShownOutput(NamedTuple):
     name: str
-    sides: tuple[Value | None, ...]
-    """None where the output is missing."""
+    sides: tuple[Shown, ...]
     differs: bool
 
 
@@ -67,23 +56,27 @@ class Counterexample:
             )
             for index, link in enumerate(correspondence.outputs)
         )
-        inputs = {link.name: Value.of(link.number, code) for link, code in links}
+        inputs = {link.name: _value(link.number, code) for link, code in links}
         silence = difference.silence and difference.silence.value
         return Counterexample(inputs, difference.output, difference.kind, difference.rounds, outputs, silence)
 
 
-def _shown(correspondence: Correspondence, output: int, side: int, ports: tuple[int, ...] | None) -> Value | None:
+def _value(number: Format | None, code: int) -> Value:
+    return Value(code, width_of(number), number)
+
+
+def _shown(correspondence: Correspondence, output: int, side: int, ports: tuple[int, ...] | None) -> Shown:
     if ports is None:
         return None
     machine, reading = correspondence.machines[side], correspondence.outputs[output].sides[side]
     if (code := read(machine, reading, ports)) is not None:
-        return Value.of(reading.number, code)
+        return _value(reading.number, code)
     # Some node that should hold a bit holds another number.
     assert isinstance(machine, Network)
     if reading.number is None:
-        return Value.of(machine.numbers, ports[reading.ports[0]])
+        return _value(machine.numbers, ports[reading.ports[0]])
     bits = (read(machine, Reading((port,), None), ports) for port in reading.ports)
-    return Value(None, "".join("?" if bit is None else str(bit) for bit in bits))
+    return "".join("?" if bit is None else str(bit) for bit in bits)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,9 @@ from verify.model.correspondence import Correspondence, Link, Row
 from verify.model.domain import domain_size
 from verify.model.network import Network
 from verify.model.wording import counted, printable
-from verify.report.result import Counterexample, Result, Value, Verdict
+from verify.report.result import Counterexample, Result, Shown, Verdict
 from verify.report.table import table
+from verify.report.values import value_json
 
 _MOST_LISTED = 8
 _MOST_ROWS = 32
@@ -39,16 +40,22 @@ def verdict_json(result: Result) -> dict[str, object]:
 
 def _counterexample_json(example: Counterexample) -> dict[str, object]:
     return {
-        "inputs": {name: value._asdict() for name, value in example.inputs.items()},
+        "inputs": {name: value_json(value) for name, value in example.inputs.items()},
         "output": example.output,
         "kind": example.kind,
         "rounds": list(example.rounds),
         "outputs": [
-            {"name": name, "sides": [side and side._asdict() for side in sides], "differs": differs}
+            {"name": name, "sides": list(map(_shown_json, sides)), "differs": differs}
             for name, sides, differs in example.outputs
         ],
         "silence": example.silence,
     }
+
+
+def _shown_json(shown: Shown) -> dict[str, str | None] | None:
+    if shown is None:
+        return None
+    return {"value": None, "bits": shown} if isinstance(shown, str) else value_json(shown)
 
 
 def verdict_text(result: Result) -> str:
@@ -87,13 +94,14 @@ def _covered(result: Result) -> str:
     clauses = [(machine, clause) for machine in result.correspondence.machines for clause in machine.attention]
     varies = any(isinstance(clause.schedule, When) or clause.condition not in ((), 1) for _, clause in clauses)
     count = counted(most, "output") if fewest == most else f"{fewest} to {most} outputs"
-    notes = [f"{count} compared" + " on sampled inputs" * varies, *["only round 0's"] * only_round_0]
+    notes = [f"{count} compared" + ", a count taken from sample runs" * varies, *["only round 0's"] * only_round_0]
     return f" ({', '.join(notes)}); later rounds are not proved"
 
 
 def _counterexample_lines(example: Counterexample) -> list[str]:
-    def cells(value: Value | None) -> list[str]:
-        return ["missing", ""] if value is None else [value.value or "no number", value.bits]
+    def cells(value: Shown) -> list[str]:
+        entry = _shown_json(value)
+        return ["missing", ""] if entry is None else [entry[key] or "no number" for key in ("value", "bits")]
 
     inputs = [[name, *cells(value)] for name, value in example.inputs.items()]
     shown = example.outputs
