@@ -37,9 +37,9 @@ def equiv(
 ) -> Result:
     """Compare two machines, or the files that hold them, on every input.
 
-    With a `bound`, the claim covers the outputs that either side gives up to that round; otherwise all rounds. `timeout`
-    is in seconds, and None is no limit. `jobs` defaults to all cores. A proof is written to the `certificate` path.
-    Raises `InputError` for bad input.
+    With a `bound`, the claim covers the outputs that either side gives up to that round; otherwise all rounds.
+    `timeout` is in seconds, and None is no limit. `jobs` defaults to all cores.
+    A proof is written to the `certificate` path. Raises `InputError` for bad input.
     """
     began = time.monotonic()
     _check_options(bound, timeout, solver, jobs)
