@@ -520,6 +520,58 @@ def test_a_merge_may_not_lose_a_branch(cases, selector):
     assert FALSE_GOAL in fault_of(pair, segments([*moves, ["compare", 1], ["stop", 1]]))
 
 
+NEEDLE_IN_ROUND_1 = [
+    f"{holding(2)}print y\ny(0) := 0\ny := {rule}\nattention rounds 1" for rule in ("needle", "0", "x0 & x1")
+]
+
+
+def steered(moves):
+    """The fault of a proof about a first side whose one gate is node 4, that leaves only goals which fold to true."""
+    pair = programs(NEEDLE_IN_ROUND_1[0], NEEDLE_IN_ROUND_1[1])
+    assert pair.systems[0].next[2] == 8
+    proof = {
+        "kind": "segments",
+        "segments": [{"cut": None, "moves": moves, "claim": 0}],
+        "claims": [claim(variables=2)],
+    }
+    return fault_of(pair, proof, witness=(0, 0))
+
+
+def ending(branch):
+    return [["step", branch, 1, 1], ["compare", branch], ["stop", branch]]
+
+
+@pytest.mark.parametrize(
+    ("fault", "moves"),
+    [
+        (FALSE_GOAL, [["force", 0, 0, [9]], *ending(0)]),
+        (FALSE_GOAL, [["force", 0, 0, [8, 9]], *ending(0)]),
+        (FALSE_GOAL, [["fork", 0, 0, [4], []]]),
+        (FALSE_GOAL, [["fork", 0, 0, [4], [0]], ["force", 1, 0, [9]], *ending(1)]),
+        (FALSE_GOAL, [["fork", 0, 0, [4], [0, 0]], *(m for b in (1, 2) for m in (["force", b, 0, [9]], *ending(b)))]),
+        (FALSE_GOAL, [["fork", 0, 0, [4], [0, 1]], *(m for b in (1, 2) for m in (["force", b, 0, [9]], *ending(b)))]),
+        (FALSE_GOAL, [["step", 0, 0, 1], ["force", 0, 0, []], ["step", 0, 1, 1], ["force", 0, 1, []], STOP]),
+        ("left open", [["fork", 0, 0, [4], [0, 1]], ["force", 1, 0, [9]], *ending(1)]),
+        ("only gates can be forced", [["force", 0, 0, [3]]]),
+        ("only gates can be forced", [["force", 0, 0, [0]]]),
+        ("literal out of range", [["force", 0, 0, [-1]]]),
+        ("gate out of range", [["fork", 0, 0, [-1], [0]]]),
+        ("case out of range", [["fork", 0, 0, [4], [0, 2]]]),
+    ],
+)
+def test_a_forged_fork_or_force_is_rejected(fault, moves):
+    """The sides differ only where the gate is true."""
+    assert fault in steered(moves)
+
+
+def test_a_gate_may_be_forced_to_the_value_that_its_branch_gives_it():
+    forced = [["force", 1, 0, [9]], ["force", 2, 0, [8]]]
+    moves = [["fork", 0, 0, [4], [0, 1]], *forced, ["merge", 1, 2, 6], *ending(1)]
+    pair = programs(NEEDLE_IN_ROUND_1[0], NEEDLE_IN_ROUND_1[2])
+    proof = segments(moves) | {"claims": [claim(variables=2, gates=[4, 2])]}
+    assert fault_of(pair, proof, witness=(0, 0)) is None
+
+
 def test_a_merge_keeps_the_earlier_round():
     """Both sides are silent until round 1, where they differ. Only the branch that is kept has left round 0."""
     late = "input x\nx := x\nprint y\ny := y\nattention when z\nz(0) := 0\nz := !x | z\ny(0) := "

@@ -41,18 +41,25 @@ class Run:
         self._evaluator = Evaluator(system.logic, LANES // 64)
         self._rows, self._next = np.array(system.logic.variables, int) >> 1, np.array(system.next, int)
         self._timing = np.array(system.timing_registers, int)
-        self._marked: Planes | None = None
+        self._marked = self._state[self._timing]
+        self._unheard = np.zeros(LANES // 64, np.uint64)
+        """The lanes with no output since the timing registers were marked."""
         self.counts = np.zeros(LANES, int)
         """How many outputs each lane has had."""
         self.round, self.snapshots = 0, list[Snapshot]()
         self.toggled = np.zeros(len(self._timing), bool)
         """For each of the timing registers, whether it has ever changed."""
-        self.is_silent = False
+        self.silent = np.zeros(LANES, bool)
+        """The lanes that will never output again."""
+
+    @property
+    def is_silent(self) -> bool:
+        return bool(self.silent.all())
 
     def extend(self, outputs: int, work: int) -> None:
-        """Go on until every lane has so many outputs, or about so many gates were evaluated."""
+        """Go on until every lane has so many outputs or is silent, or about so many gates were evaluated."""
         for _ in range(work // (self._evaluator.cost + 8 * len(self._rows) + _ROUND_OVERHEAD) + 1):
-            if self.is_silent or self.counts.min() >= outputs:
+            if (self.silent | (self.counts >= outputs)).all():
                 return
             self.step()
 
@@ -62,14 +69,15 @@ class Run:
         evaluator.run()
         if (attention := evaluator.read([self._system.attention])).any():
             self._record(to_bits(attention)[0].astype(bool))
-            self._marked = None
+            self._unheard &= ~attention[0]
         before, self._state = self._state[self._timing], evaluator.read(self._next)
         timing = self._state[self._timing]
         self.toggled |= (before != timing).any(axis=1)
         self.round += 1
-        self.is_silent = self._marked is not None and np.array_equal(timing, self._marked)
+        if (repeating := self._unheard & ~np.bitwise_or.reduce(timing ^ self._marked, axis=0)).any():
+            self.silent |= to_bits(repeating[None])[0].view(bool)
         if self.round.bit_count() == 1:
-            self._marked = timing
+            self._marked, self._unheard = timing, ~np.zeros_like(self._unheard)
 
     def _record(self, attending: NDArray[np.bool_]) -> None:
         for number in np.flatnonzero(np.bincount(self.counts[attending])[:_MOST_OUTPUTS]):
@@ -134,8 +142,9 @@ class Simulation:
             for number, snapshot in enumerate(ahead.snapshots):
                 partner = behind.snapshots[number].rounds if number < len(behind.snapshots) else np.full(LANES, -1)
                 if (waiting := np.flatnonzero(self.valid & self._claimed((snapshot,)) & (partner < 0))).size:
-                    if behind.is_silent or 0 <= 4 * partner.max() < behind.round:
-                        self._task.try_suspect(self._input(int(waiting[0])), 2 * max(ahead.round, behind.round) + 64)
+                    lane = int(waiting[behind.silent[waiting].argmax()])
+                    if behind.silent[lane] or 0 <= 4 * partner.max() < behind.round:
+                        self._task.try_suspect(self._input(lane), 2 * max(ahead.round, behind.round) + 64)
                     break
 
 

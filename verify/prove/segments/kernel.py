@@ -18,6 +18,9 @@ from verify.system.frame import UNKNOWN, Frame, Wiring
 from verify.system.lookahead import Lookahead
 from verify.system.pair import SIDES, Pair
 
+_ROUNDS_PAST_BOUND = 1 << 10
+"""How far past the bound to look for a sign that a side is silent for ever."""
+
 
 @dataclass(frozen=True, eq=False)
 class Cut:
@@ -111,7 +114,7 @@ class Segment:
         """Run one side for one round in which some literals of its gates are true, so that logic behind them folds."""
         self._record("force", branch, side, tuple(literals))
         logic = self.unrollers.pair.systems[side].logic
-        _check(all(logic.left[literal >> 1] > 0 for literal in literals), "force")
+        _check(all(literal > TRUE and logic.left[literal >> 1] > 0 for literal in literals), "force")
         for literal in literals:
             self._require(branch, self.signal(branch, side, literal))
         self._advance(branch, side, literals)
@@ -187,10 +190,14 @@ class Segment:
         self._close("stop", branch)
         for side in SIDES:
             self._require(branch, self.attention(branch, side) ^ 1)
-            wait = self.unrollers.lookaheads[side].next_chance(branch.states[side])
-            if wait is not None:
+            if (wait := self.wait(branch, side)) is not None:
                 _check(self.bound is not None and self.round(branch, side) + wait > self.bound, "stop")
                 self.uses_bound = True
+
+    def wait(self, branch: Branch, side: int) -> int | None:
+        """The side's next output is at least so many rounds away. None if there is none."""
+        most = None if self.bound is None else max(self.bound - self.round(branch, side), 0) + _ROUNDS_PAST_BOUND
+        return self.unrollers.lookaheads[side].next_chance(branch.states[side], most)
 
     def round(self, branch: Branch, side: int) -> int:
         """The least round that the side can be in."""
@@ -270,7 +277,7 @@ class SegmentProof:
 
     def __post_init__(self) -> None:
         first, covered = self.steps[0].cut, {step.cut for step in self.steps}
-        _check(first.witnesses is None and first.logic is self.pair.setup, "start")
+        _check(vars(first) == vars(start_cut(self.pair)), "start")
         _check(all(cut in covered for step in self.steps for cut in step.targets), "reach")
         proved_claims(step.claim for step in self.steps)
 

@@ -31,11 +31,11 @@ class Search:
 
     def walkers(self) -> list[Walker]:
         """The ways to follow the runs, likeliest first: straight on, or splitting on control registers."""
-        straight = Walker(self.unrollers, ((), ()), self._is_possible)
+        straight = Walker(self.unrollers, ((), ()), self._is_possible, self.task.bound)
         control = [self._control_registers(side) for side in SIDES]
         if not any(control):
             return [straight]
-        branching = Walker(self.unrollers, control, self._is_possible)
+        branching = Walker(self.unrollers, control, self._is_possible, self.task.bound)
         varies = any(
             np.ptp(first.rounds[lanes]) or np.ptp(second.rounds[lanes])
             for (first, second), lanes in self.simulation.joint_outputs()

@@ -11,14 +11,21 @@ from verify.system.pair import SIDES
 _MOST_CONDITIONS = 5
 _MOST_BRANCHES = 64
 _MOST_LOOPS = 64
+_LONGEST_WAIT = 1 << 15
+"""Where a bounded proof will do, a proof for all rounds is given up at a wait that is so much longer than the bound."""
 
 
 class Walker:
     def __init__(
-        self, unrollers: Unrollers, control: Sequence[Sequence[int]], is_possible: Callable[[Segment, int], bool]
+        self,
+        unrollers: Unrollers,
+        control: Sequence[Sequence[int]],
+        is_possible: Callable[[Segment, int], bool],
+        bound: int | None,
     ) -> None:
         """`control` has each side's registers to split on wherever they depend on data."""
         self._unrollers, self._control, self._is_possible = unrollers, list(control), is_possible
+        self._patience = None if bound is None else bound + _LONGEST_WAIT
         self._graphs: dict[tuple[int, ...], ControlGraph] = {}
 
     def begin(self, segment: Segment) -> list[Branch]:
@@ -36,7 +43,7 @@ class Walker:
         for side in SIDES:
             if segment.attention(branch, side) != FALSE:
                 return False
-            wait = self._unrollers.lookaheads[side].next_chance(branch.states[side])
+            wait = self._wait(segment, branch, side) if segment.bound is None else segment.wait(branch, side)
             if wait is not None and (segment.bound is None or segment.round(branch, side) + wait <= segment.bound):
                 return False
         segment.stop(branch)
@@ -53,11 +60,19 @@ class Walker:
             segment.compare(branch)
         return [branch for branch in branches if not self.stop_if_over(segment, branch)]
 
+    def _wait(self, segment: Segment, branch: Branch, side: int) -> int | None:
+        """The rounds to the side's next chance of an output, even past the bound."""
+        most = self._patience if segment.bound is None else None
+        wait = self._unrollers.lookaheads[side].next_chance(branch.states[side], most)
+        if wait is not None and wait == most:
+            raise Tangled
+        return wait
+
     def _advance(self, segment: Segment, branch: Branch, side: int) -> list[Branch]:
         if segment.attention(branch, side) != FALSE:
             return [branch]
         state = branch.states[side]
-        wait = self._unrollers.lookaheads[side].next_chance(state)
+        wait = self._wait(segment, branch, side)
         while wait and (control := [each for each in self._control[side] if state[each] in (FALSE, TRUE)]):
             if (side, *control) not in self._graphs:
                 self._graphs[side, *control] = ControlGraph(self._unrollers.wirings[side], control)
