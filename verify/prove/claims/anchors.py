@@ -9,8 +9,10 @@ from bitblast.formats import Format
 from bitblast.operators import Kind
 from verify.prove.claims.derivation import Derivation
 from verify.prove.claims.obligation import Join
+from verify.prove.claims.operands import NARROW_BITS
 
 _MOST_INTERIOR_CELLS = 512
+_MOST_STRANDS = 5
 
 
 class Anchor(NamedTuple):
@@ -34,36 +36,57 @@ class Anchors:
         self.known: dict[Word, Anchor] = {}
         self._owners: dict[int, Cell] = {}
         self.factors = {cell.operands[0] for cell in cells if _is_product_by_constant(cell)}
+        self._roots: dict[Word, Word] = {}
+        """For a number that is a function of just one earlier number, the earliest such."""
         for cell in cells:
             if cell.operator.kind is Kind.NORMALISE and cell.operator.result:
                 self.known[cell.result] = Anchor(cell.operator.result, cell.operands[0])
                 continue
+            if len(roots := {self._roots.get(word, word) for word in cell.operands if max(word) > TRUE}) == 1:
+                self._roots[cell.result] = roots.pop()
             for number, word in zip(cell.operator.operands, cell.operands, strict=True):
                 if number is not None and word not in self.makers and max(word) > TRUE:
                     self.known.setdefault(word, Anchor(number, word))
 
+    def worth_matching(self) -> list[Cell]:
+        """The cells with no anchor, but for narrow steps within a function of one number: one lemma takes those."""
+        inner, outer = set[Word](), set(self.factors)
+        for cell in self.makers.values():
+            is_inner = cell.result in self._roots and cell.operator.result and len(cell.result) <= NARROW_BITS
+            (inner if is_inner else outer).update(word for word in cell.operands if word in self._roots)
+        passed_over = inner - outer
+        cells = (cell for cell in self.makers.values() if cell.operator.result and cell.result not in self.known)
+        return [cell for cell in cells if cell.result not in passed_over]
+
     def frontiers(self, cell: Cell) -> Iterator[Frontier]:
-        """The nearest anchors. Then, for logic that reaches across an operator, those before the unary steps that
-        lead to them, and those one more step back."""
+        """The nearest anchors; then, for logic that reaches across operators, ever earlier ones."""
         seen = set()
-        for stops_at in (
-            lambda word: True,
-            lambda word: not self._has_one_source(word),
-            lambda word: word not in cell.operands or self.makers[word].operator.kind in (Kind.NORMALISE, Kind.MUL),
-        ):
+        for stops_at in self._stopping_rules(cell):
             if (frontier := self._frontier([cell], stops_at)) is None:
                 return
             if frontier.numbers not in seen:
                 seen.add(frontier.numbers)
                 yield frontier
 
+    def _stopping_rules(self, cell: Cell) -> Iterator[Callable[[Word], bool]]:
+        yield lambda word: True
+        yield lambda word: word not in self._roots
+        # An activation of two arguments fans out into many operations, but all of them follow from two sums.
+        sources = {self._roots.get(word, word) for word in cell.operands if max(word) > TRUE}
+        while (
+            0 < len(sources) <= _MOST_STRANDS
+            and (maker := self.makers.get(max(sources)))
+            and not self._is_given(maker.result)
+        ):
+            sources.remove(maker.result)
+            sources.update(self._roots.get(word, word) for word in maker.operands if max(word) > TRUE)
+            if len(sources) <= 2:
+                yield sources.copy().__contains__
+        yield lambda word: word not in cell.operands or self.makers[word].operator.kind is Kind.MUL
+
     def whole_node(self, cells: Sequence[Cell]) -> Frontier | None:
         """The anchors that a network's node starts from, passing over its products and partial sums."""
-
-        def is_factor(word: Word) -> bool:
-            return self.makers[word].operator.kind is Kind.NORMALISE or word in self.factors
-
-        return self._frontier(cells, is_factor)
+        return self._frontier(cells, self.factors.__contains__)
 
     def leaves(self, frontier: Frontier) -> list[list[int]]:
         """For each number, the nodes of its anchor that no earlier one has."""
@@ -114,11 +137,8 @@ class Anchors:
         combine(frontier.numbers)
         return tuple(steps)
 
-    def _has_one_source(self, word: Word) -> bool:
-        maker = self.makers.get(word)
-        if maker is None or maker.operator.kind is Kind.NORMALISE:
-            return False
-        return len({operand for operand in maker.operands if max(operand) > TRUE}) == 1
+    def _is_given(self, word: Word) -> bool:
+        return self.makers[word].operator.kind is Kind.NORMALISE
 
     def _frontier(self, tops: Sequence[Cell], stops_at: Callable[[Word], bool]) -> Frontier | None:
         numbers: dict[Word, None] = {}
@@ -128,7 +148,7 @@ class Anchors:
             word = stack.pop()
             if max(word) <= TRUE or word in cells:
                 continue
-            if word in self.known and (word not in self.makers or stops_at(word)):
+            if word in self.known and (word not in self.makers or self._is_given(word) or stops_at(word)):
                 numbers[word] = None
             elif word in self.makers and len(cells) < _MOST_INTERIOR_CELLS:
                 cells[word] = self.makers[word]

@@ -51,7 +51,7 @@ class Matcher:
 
     def match_all(self, progress: Callable[[int, int], None]) -> None:
         anchors = self.anchors
-        wanted = [cell for cell in anchors.makers.values() if cell.operator.result and cell.result not in anchors.known]
+        wanted = anchors.worth_matching()
         if not wanted:
             return
         self._fanout = Fanout(self._derivation.circuit, self._cone, anchors.makers.values())

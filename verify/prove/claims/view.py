@@ -13,9 +13,11 @@ from typing import NamedTuple
 from bitblast.aig import FALSE, TRUE, Word
 from bitblast.formats import Ieee
 from verify.prove.claims.fanout import Fanout
+from verify.prove.claims.operands import NARROW_BITS
 from verify.prove.spelling import Speller, Wanted
 
 _MOST_SIGNS = 4
+_NEAR = 1000
 
 
 class Spelt(NamedTuple):
@@ -76,7 +78,7 @@ class View:
             # Only NaN has another sign. Its gate, as a leaf, leaves the operators above in their general shape.
             negative = int(bool(wanted.signature[-1] & wanted.exact))
             needed[-1] = [literal ^ negative for literal in (*self._kept_signs(wanted, word), FALSE)]
-            if len(self.wanted) == 1:
+            if len(self.wanted) == 1 and min(abs(needed[-1][0] - bit) for bit in word[:-1]) < _NEAR:
                 word = (*word[:-1], needed[-1][0])
         twins = {
             literal >> 1: (literal, bit)
@@ -144,6 +146,9 @@ class View:
 
         Products with similar weights have high bits that differ in too few cases for simulation to tell them apart.
         """
+        if self.wanted[0].number.width <= NARROW_BITS:
+            # Here simulation has every case, and a product that is computed twice needs both its copies.
+            return [range(2 * len(self._fanout.circuit))] * len(self.wanted)
         centres = [max((bit[-1] for bit in found[:3] if bit), default=0) for found in self._candidates]
         ordered = sorted(set(centres))
         borders = [0, *((a + b) // 2 for a, b in pairwise(ordered)), 2 * len(self._fanout.circuit)]
