@@ -11,6 +11,7 @@ from products import SMALL_SEEDS, bound_for, counter, holding, programs, prompt,
 from verify.api.equivalence import decide
 from verify.checker.judgement import judge
 from verify.prove.engines import run_engine
+from verify.prove.segments.kernel import Segment
 from verify.prove.simulation import Simulation
 from verify.prove.task import Engine, Found, Task
 
@@ -103,6 +104,19 @@ def test_a_bounded_proof_does_not_wait_for_an_output_far_past_the_bound(engine):
     proved = run_engine(engine, Task(pair, 20, wants_certificate=True))
     assert (proved.for_ever, proved.compares) == (False, True)
     assert judge(pair, proved.certificate).fault is None
+
+
+@pytest.mark.parametrize(("seed", "bound"), [(124, 5), (149, 0), (317, None)])
+def test_control_that_could_output_but_never_does_is_not_followed_for_ever(seed, bound, monkeypatch):
+    hide_differences(monkeypatch)
+    force, moves = Segment.force, count()
+
+    def counted_force(*arguments):
+        assert next(moves) < 5000
+        force(*arguments)
+
+    monkeypatch.setattr(Segment, "force", counted_force)
+    check_engine(Engine.INDUCTION, seed, bound, "sat", certify=True)
 
 
 def test_a_last_output_at_the_bound_is_still_proved_for_ever():

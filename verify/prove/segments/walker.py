@@ -96,6 +96,7 @@ class Walker:
         Branches that are about to do the same are merged before they do it, so the arithmetic is unrolled once too.
         """
         selectors, arrived, loops = Selectors(segment.circuit), list[Branch](), 0
+        passed: set[int] = set()
         waiting: dict[int, dict[tuple[Orders, bool], Branch]] = {}
         """For each control state, the branches that enter it in the next round."""
 
@@ -103,8 +104,12 @@ class Walker:
             segment.merge(kept, other, selectors.separating(kept.guard, other.guard))
             return kept
 
-        def leave(state: int, branch: Branch) -> None:
+        def count_loop() -> None:
             nonlocal loops
+            if (loops := loops + 1) > _MOST_LOOPS:
+                raise Tangled
+
+        def leave(state: int, branch: Branch) -> None:
             selectors.treat_as_data(branch.states[side])
             gates, choices = graph.choice(state)
             literals = [segment.signal(branch, side, 2 * gate) for gate in gates]
@@ -114,8 +119,7 @@ class Walker:
                 if ranks.get(successor, -1) >= ranks.get(state, -1) and not graph.may_output(successor):
                     if not self._survives(segment, part):
                         continue
-                    if (loops := loops + 1) > _MOST_LOOPS:
-                        raise Tangled
+                    count_loop()
                 entering, key = waiting.setdefault(successor, {}), (orders, part.pending[side])
                 entering[key] = merged(entering[key], part) if key in entering else part
 
@@ -126,10 +130,18 @@ class Walker:
             for (orders, _), branch in entering.items():
                 segment.force(branch, side, orders.literals)
             branch = reduce(merged, entering.values())
-            if segment.attention(branch, side) == FALSE:
-                leave(state, branch)
-            else:
+            if segment.attention(branch, side) != FALSE:
                 arrived.append(branch)
+                continue
+            # The ranks end at states that may output, so they miss a loop through one that does not.
+            if state in passed:
+                if self._wait(segment, branch, side) is None:
+                    arrived.append(branch)
+                    continue
+                count_loop()
+            if graph.may_output(state):
+                passed.add(state)
+            leave(state, branch)
         return arrived
 
     def _survives(self, segment: Segment, branch: Branch) -> bool:
