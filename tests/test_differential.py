@@ -119,6 +119,12 @@ def test_control_that_could_output_but_never_does_is_not_followed_for_ever(seed,
     check_engine(Engine.INDUCTION, seed, bound, "sat", certify=True)
 
 
+@pytest.mark.parametrize(("seed", "bound"), [(330, 3), (714, 9)])
+def test_an_operand_may_be_merged_into_a_cell_that_matching_made(seed, bound, monkeypatch):
+    hide_differences(monkeypatch)
+    assert check_engine(Engine.UNROLLING, seed, bound, "sat", certify=True)
+
+
 def test_a_last_output_at_the_bound_is_still_proved_for_ever():
     assert run_engine(Engine.UNROLLING, Task(programs(prompt(1), prompt(1)), 1)).for_ever
 

@@ -175,7 +175,7 @@ class Matcher:
             signatures[word] = tuple(map(assign, map(self._derivation.resolve, anchor.word), sample))
             if isinstance(anchor.number, Radix):
                 valid &= signature_of(Operator.of(Kind.IS_CANONICAL, anchor.number), (signatures[word],), every_lane)[0]
-        del values[0]
+        values = {node: lanes for node, lanes in values.items() if 0 < node <= self._cone[-1]}
         for node, lanes in list(values.items()):
             for twin in self._twins.get(node, ()):
                 assign(twin, lanes)
