@@ -117,7 +117,7 @@ class Simulation:
 
     def _claimed(self, snapshots: tuple[Snapshot, ...]) -> NDArray[np.bool_]:
         bound = np.inf if self._task.bound is None else self._task.bound
-        return np.array([(each.rounds >= 0) & (each.rounds <= bound) for each in snapshots]).any(axis=0)
+        return np.asarray(np.any([(each.rounds >= 0) & (each.rounds <= bound) for each in snapshots], axis=0))
 
     def _compare_values(self) -> None:
         pair, outputs = self._task.pair, list(self.joint_outputs())

@@ -88,18 +88,18 @@ def schedule(obligation: Obligation, steps: Sequence[Join]) -> tuple[list[int], 
     for index, step in enumerate(steps):
         for position in step.variables:
             owner[circuit.variables[position] >> 1] = index
-    last_use = {}
+    last_use: dict[int, int] = {}
     for node in circuit.cone([*obligation.assumptions, *obligation.goals]):
         if circuit.left[node]:
             a, b = circuit.left[node] >> 1, circuit.right[node] >> 1
-            step = owner[node] = meeting(owner[a], owner[b])
-            last_use[a], last_use[b] = max(last_use.get(a, 0), step), max(last_use.get(b, 0), step)
+            place = owner[node] = meeting(owner[a], owner[b])
+            last_use[a], last_use[b] = max(last_use.get(a, 0), place), max(last_use.get(b, 0), place)
     last_use.update((goal >> 1, last) for goal in obligation.goals)
     for node, until in last_use.items():
-        step = owner[node]
-        while step != until:
-            needed[step].append(node)
-            step = parent[step]
+        place = owner[node]
+        while place != until:
+            needed[place].append(node)
+            place = parent[place]
     return owner, needed
 
 

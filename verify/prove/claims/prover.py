@@ -103,7 +103,8 @@ class Prover:
 
         self._report(Progress(f"proving {counted(len(claims), 'hard lemma')}"))
         with closing(map_unordered(work, claims, self._jobs)) as answers:
-            for done, (claim, (claim.method, claim.counterexample)) in enumerate(answers, 1):
+            for done, (claim, outcome) in enumerate(answers, 1):
+                claim.method, claim.counterexample = outcome
                 self._report(Progress(f"proving hard lemmas: {done} of {len(claims)} done"))
                 if claim.counterexample is not None:
                     return

@@ -73,7 +73,7 @@ def sweep(obligation: Obligation, classes: Classes, conflicts: int, deadline: fl
     solver = new_solver(merged, "sat")
     for literal in merged.import_cone(source, obligation.assumptions, merged.variables):
         solver.add_clause([literal])
-    merges = []
+    merges: list[tuple[int, int]] = []
     for node in source.cone(obligation.goals):
         if a := source.left[node]:
             b = source.right[node]

@@ -9,8 +9,8 @@ from verify.errors import InternalError
 class Window:
     """A copy of the logic above some leaves, read through merges.
 
-    Each leaf becomes a variable. So does each variable, and each node of `stops`, that the logic runs into. If the merges
-    are true, then giving every variable its leaf's value gives every copy its original's value.
+    Each leaf becomes a variable. So does each variable, and each node of `stops`, that the logic runs into. If the
+    merges are true, giving every variable its leaf's value gives every copy its original's value.
     """
 
     def __init__(

@@ -53,7 +53,7 @@ def _needed_values(segment: Segment, state: Assignment, side: int, number: Ieee)
         rows = [row_of[node] for node in cut.logic.cone(word) if node in row_of]
         lanes[rows, place * _TRIES : (place + 1) * _TRIES] ^= Patterns(_TRIES, seed=place).bits(len(rows))
     essential = [goal.literal for goal in segment.goals if not goal.is_relation]
-    mended = simulate(segment.circuit, lanes, essential).all(axis=0)[:-1].reshape(len(held), _TRIES).mean(axis=1)
+    mended = simulate(segment.circuit, lanes, essential).min(axis=0, initial=1)[:-1].reshape(len(held), _TRIES).mean(axis=1)
     targets = {
         registers: float(_values(number, simulate(cut.logic, lanes[:, -1:], word))[0])
         for (registers, word), share in zip(held.items(), mended, strict=True)
@@ -78,7 +78,7 @@ def _evolve(pair: Pair, side: int, number: Ieee, targets: dict[range, float], ro
         errors = [
             (_values(number, state[held.start : held.stop]) - goal) / (abs(goal) or 1) for held, goal in targets.items()
         ]
-        return np.nan_to_num(np.square(errors).sum(axis=0), nan=np.inf)
+        return np.asarray(np.nan_to_num(np.square(errors).sum(axis=0), nan=np.inf))
 
     scale = max(map(abs, targets.values())) or 1
     population = np.clip(rng.normal(0, scale, (len(low), LANES)) * rng.choice([0.3, 1, 3, 10], LANES), low, high)

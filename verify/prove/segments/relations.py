@@ -1,4 +1,4 @@
-"""Guess a cut from sample states: which registers are constant, equal, inverted, or the bits of the other side's numbers.
+"""Guess a cut from samples: which registers are constant, equal, inverted, or the bits of the other side's numbers.
 
 Nothing here is trusted. A wrong guess fails in the kernel, and the state that shows it becomes one more sample.
 """
@@ -230,5 +230,5 @@ class _Guess:
         if not guesses:
             return ()
         given = np.vstack([self.samples[0][:0], *(self.samples[side][i] for side, i in self.witnesses)])
-        holds = simulate(logic, given, guesses).all(axis=1)
+        holds = simulate(logic, given, guesses).min(axis=1)
         return tuple(literal for literal, always in zip(guesses, holds, strict=True) if always)
