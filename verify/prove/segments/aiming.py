@@ -53,7 +53,8 @@ def _needed_values(segment: Segment, state: Assignment, side: int, number: Ieee)
         rows = [row_of[node] for node in cut.logic.cone(word) if node in row_of]
         lanes[rows, place * _TRIES : (place + 1) * _TRIES] ^= Patterns(_TRIES, seed=place).bits(len(rows))
     essential = [goal.literal for goal in segment.goals if not goal.is_relation]
-    mended = simulate(segment.circuit, lanes, essential).min(axis=0, initial=1)[:-1].reshape(len(held), _TRIES).mean(axis=1)
+    holds = simulate(segment.circuit, lanes, essential).min(axis=0, initial=1)
+    mended = holds[:-1].reshape(len(held), _TRIES).mean(axis=1)
     targets = {
         registers: float(_values(number, simulate(cut.logic, lanes[:, -1:], word))[0])
         for (registers, word), share in zip(held.items(), mended, strict=True)
