@@ -13,7 +13,7 @@ from verify.system.transition import System
 UNKNOWN = -2
 """In place of a literal: some value that nothing may rely on. Its negation is -1; every real literal is >= 0."""
 
-_MOST_SHARED_GATES = 1 << 20
+_MOST_SHARED_GATES = 10_000_000
 """The table of known gates takes twenty times the memory of the gates, and old entries are rarely met again."""
 
 
@@ -70,7 +70,7 @@ class Frame:
         return value ^ literal & 1 if value >= 0 else UNKNOWN
 
     def advance(self, assumed: Sequence[int] = ()) -> list[int]:
-        """Go to the next round, as if some literals of gates were true in this one. Returns the registers that changed."""
+        """Go to the next round, as if some literals of gates were true now. Returns the registers that changed."""
         for literal in sorted(assumed):
             self._settle(before=(literal >> 1) + 1)
             self._set(literal >> 1, literal & 1 ^ 1)

@@ -101,14 +101,15 @@ class Matcher:
         self._fanout.propagate(values, every_lane)
         raw = tuple(values.get(bit >> 1, 0) ^ every_lane * (bit & 1) for bit in word)
         wanted = Wanted.of(number, signature_of(cell.operator, (raw,), every_lane), every_lane, every_lane)
-        if (spelt := View(self._fanout, given, values, [wanted], every_lane).spell(0)) is None or spelt.word == word:
+        if (spelt := View(self._fanout, given, values, [wanted], every_lane).spell(0)) is None:
             return
-        if merges := self._renaming(number, word, spelt.word):
+        better = (*spelt.word[:-1], spelt.rivals[-1][0]) if spelt.word[-1] <= TRUE and spelt.rivals[-1] else spelt.word
+        if merges := self._renaming(number, word, better):
             lemma = derivation.propose(leaves, merges=merges)
             self._attempt(lemma.claim, ())
             if lemma.claim.method is not None:
                 derivation.add(lemma)
-                self.anchors.add(cell, Anchor(number, spelt.word))
+                self.anchors.add(cell, Anchor(number, better))
 
     def _match(self, frontiers: list[Frontier]) -> None:
         """Look for the last cell of each frontier. They all start from the same numbers."""

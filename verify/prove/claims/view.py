@@ -92,8 +92,9 @@ class View:
     def needed_constants(self, nodes: set[int]) -> list[int]:
         """Literals that were always false, and that later logic reads beside these nodes or on their own."""
         fanout, exact = self._fanout, reduce(and_, (each.exact for each in self.wanted))
-        nodes = {node for node in nodes if node in self._values and self._values[node] & exact not in (0, exact)}
-        later, needed = fanout.determined_by(nodes, self._false), self._read_later(nodes, self._false)
+        varied = {node for node in nodes if node in self._values and self._values[node] & exact not in (0, exact)}
+        beside = {*self._false, *(nodes - varied)}
+        later, needed = fanout.determined_by(varied, beside), self._read_later(varied, beside)
         return [
             literal
             for node, literal in self._false.items()
@@ -107,12 +108,9 @@ class View:
             found = self._speller.equal_to(FALSE, wanted.exact)
             quiet = {literal >> 1: literal for literal in found if self._is_gate(literal >> 1)}
             nodes = {bit >> 1 for bit in word[:-1] if bit > TRUE} if len(self.wanted) == 1 else set()
-            later, needed = self._fanout.determined_by(nodes, quiet), self._read_later(nodes, quiet)
-            self._signs[wanted.exact] = [
-                literal
-                for node, literal in quiet.items()
-                if node not in later and (node in needed or self._escapes(node))
-            ]
+            later, readers = self._fanout.determined_by(nodes, quiet), self._fanout.readers
+            read = (node for node in quiet if self._escapes(node) or not later.isdisjoint(readers(node)))
+            self._signs[wanted.exact] = [quiet[node] for node in read if node not in later]
         middle = sorted(word)[len(word) // 2]
         return sorted(self._signs[wanted.exact], key=lambda literal: abs(literal - middle))[:_MOST_SIGNS]
 
