@@ -56,7 +56,8 @@ class Patterns:
         )
 
     def _is_edge(self) -> NDArray[np.bool_]:
-        return np.less(self.rng.random(self.lanes), np.choose(self._style, [0, 0.3, 0.05, 0.1]))
+        chance: NDArray[np.float64] = np.array([0, 0.3, 0.05, 0.1])[self._style]
+        return chance > self.rng.random(self.lanes)
 
     def _ieee(self, number: Ieee) -> Bits:
         rng, lanes, top = self.rng, self.lanes, (1 << number.exponent_bits) - 1

@@ -231,7 +231,7 @@ class Matcher:
                 fanout.fix(node, value)
 
     def _add_lemma(self, frontier: Frontier, merges: list[tuple[int, int]], truths: list[int]) -> bool:
-        """False if the frontier does not determine the signals. A lemma that is hard to prove is added on trust."""
+        """False if the frontier does not bear it out. A lemma that is hard to prove is added on trust."""
         if not merges:
             return False
         derivation, anchors = self._derivation, self.anchors
@@ -243,9 +243,10 @@ class Matcher:
         if lemma.claim.counterexample is not None:
             given = {0: 0, **dict(zip(leaves, lemma.claim.counterexample, strict=True))}
             operands = [anchors.known[number] for number in frontier.numbers]
-            bits = [[given[bit >> 1] ^ bit & 1 for bit in map(derivation.resolve, each.word)] for each in operands]
-            self._samples.learn(tuple(each.number for each in operands), bits)
-            raise _Mistaken
+            bits = (tuple(given[bit >> 1] ^ bit & 1 for bit in map(derivation.resolve, word)) for _, word in operands)
+            if self._samples.learn(tuple(number for number, _ in operands), tuple(bits)):
+                raise _Mistaken
+            return False
         derivation.add(lemma)
         return True
 

@@ -1,9 +1,9 @@
 """The sample operands with which operators are matched."""
 
-from collections.abc import Sequence
 from functools import cache
 from random import Random
 
+from bitblast.aig import Word
 from bitblast.formats import Format, Ieee
 from verify.prove.patterns import Patterns, as_integers, code_bits
 from verify.prove.spelling import Signature
@@ -18,6 +18,7 @@ class OperandSamples:
 
     def __init__(self) -> None:
         self._samples: dict[tuple[Format, ...], tuple[list[Signature], int]] = {}
+        self._lessons: set[tuple[tuple[Format, ...], tuple[Word, ...]]] = set()
 
     def get(self, numbers: tuple[Format, ...]) -> tuple[list[Signature], int]:
         """A signature for each number, and a mask of every lane."""
@@ -29,13 +30,18 @@ class OperandSamples:
             self._samples[numbers] = signatures, (1 << LANES) - 1
         return self._samples[numbers]
 
-    def learn(self, numbers: tuple[Format, ...], words: Sequence[Sequence[int]]) -> None:
+    def learn(self, numbers: tuple[Format, ...], words: tuple[Word, ...]) -> bool:
+        """Add a lane with these bits. False if it was added before, and so did not help."""
+        if (numbers, words) in self._lessons:
+            return False
+        self._lessons.add((numbers, words))
         signatures, every_lane = self.get(numbers)
         longer = [
             tuple(lanes | bit << every_lane.bit_length() for lanes, bit in zip(signature, word, strict=True))
             for signature, word in zip(signatures, words, strict=True)
         ]
         self._samples[numbers] = longer, 2 * every_lane + 1
+        return True
 
 
 @cache
