@@ -13,7 +13,7 @@ from verify.checker import Judgement
 from verify.files.certificate import read_certificate
 from verify.report.checking import OTHER_PAIRING, CheckResult
 from verify.system.pair import Pair, make_pair
-from verify.workers import Died, Raised, Returned, Send, Team, WorkerLost, available_cores
+from verify.workers import Died, Raised, Returned, Send, Team, available_cores
 
 _REPORT_SECONDS = 0.1
 
@@ -72,7 +72,7 @@ def _judge_in_worker(
                     case Returned(value):
                         judgement: Judgement = value
                         return judgement
-                    case Died() | Raised(MemoryError() | WorkerLost()):
+                    case Died() | Raised(MemoryError()):
                         return "the checker ran out of memory or was stopped"
                     case Raised(error):
                         raise error

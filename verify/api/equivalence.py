@@ -2,9 +2,11 @@
 
 import math
 import os
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from importlib import import_module
 from typing import Unpack, get_args
 
 from bitblast.aig import FALSE
@@ -12,15 +14,18 @@ from bitblast.gates import TooLarge
 from verify.api.pairs import PairOptions, Source, load_pair
 from verify.errors import InputError
 from verify.files.output import require_writable, write_atomically
+from verify.model.correspondence import Correspondence
 from verify.model.limits import MOST_ROUND
+from verify.model.machine import Machine
 from verify.prove.portfolio import Undecided, run_portfolio
 from verify.prove.task import Engine, Found, OutputCount, Task
 from verify.report.result import Counterexample, Result, Verdict
 from verify.solvers import Backend
 from verify.system.pair import make_pair
-from verify.workers import available_cores
+from verify.workers import available_cores, meanwhile
 
 DEFAULT_TIMEOUT = 600.0
+_ENGINES = "verify.prove.engines"
 
 
 def equiv(
@@ -45,9 +50,10 @@ def equiv(
     _check_options(bound, timeout, solver, jobs)
     if certificate is not None:
         require_writable(certificate)
-    correspondence = load_pair(first, second, **options)
+    jobs = jobs or available_cores()
+    correspondence = _load(first, second, options, jobs)
     deadline = began + (math.inf if timeout is None else timeout)
-    task = Task(make_pair(correspondence), bound, solver, jobs or available_cores())
+    task = Task(make_pair(correspondence), bound, solver, jobs)
     try:
         result, proof = decide(replace(task, wants_certificate=certificate is not None), deadline, progress)
     except TooLarge as error:
@@ -96,6 +102,13 @@ def decide(
             certificate = with_witness(certificate, answer.inputs)
     verdict = Verdict.EQUIVALENT if outcome.for_ever else Verdict.BOUNDED
     return replace(unknown, verdict=verdict, method=outcome.method, outputs=outputs), certificate
+
+
+def _load(first: Source, second: Source, options: PairOptions, jobs: int) -> Correspondence:
+    """Reading files and importing the engines take about as long as each other, so the first time they overlap."""
+    if jobs == 1 or _ENGINES in sys.modules or isinstance(first, Machine) or isinstance(second, Machine):
+        return load_pair(first, second, **options)
+    return meanwhile(lambda: load_pair(first, second, **options), lambda: import_module(_ENGINES))
 
 
 def _limit(outcome: Undecided) -> str:

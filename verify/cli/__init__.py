@@ -25,6 +25,8 @@ BAD_INPUT, OUT_OF_MEMORY, INTERNAL_ERROR, INTERRUPTED, BROKEN_PIPE = 2, 3, 4, 13
 def main(argv: Sequence[str] | None = None) -> int:
     """Never raises: Python would exit 1, which means "different"."""
     argv = sys.argv[1:] if argv is None else list(argv)
+    # Nothing here uses BLAS, and starting its threads slows the import of NumPy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -1,4 +1,4 @@
-"""The engines of the portfolio. Only workers import this module, since it loads NumPy and the solvers."""
+"""The engines of the portfolio. Importing this module loads NumPy and LLVM, so it is put off until needed."""
 
 from typing import TYPE_CHECKING
 

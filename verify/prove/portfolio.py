@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from verify.prove.task import Engine, Found, Progress, Proved, Task
-from verify.workers import Died, Raised, Returned, Send, Team, Worker, WorkerLost
+from verify.workers import Died, Raised, Returned, Send, Team, Worker
 
 _TURN_SECONDS = 0.25
 _REPORT_SECONDS = 0.1
@@ -89,7 +89,7 @@ class _Race:
                     self._next_turn = min(self._next_turn, time.monotonic())
             case Returned(Proved() as outcome) | Raised(Found() as outcome):
                 return outcome
-            case Returned() | Died() | Raised(MemoryError() | WorkerLost()):
+            case Returned() | Died() | Raised(MemoryError()):
                 self._running.remove(engine)
                 self._texts.pop(engine, None)
                 self._team.dismiss(self._workers.pop(engine))

@@ -37,8 +37,8 @@ class Died:
     """The process ended with no answer, as it does when the system runs out of memory."""
 
 
-class WorkerLost(Exception):
-    pass
+class WorkerLost(MemoryError):
+    """A worker died with no answer. The system does that to one that takes too much memory."""
 
 
 def available_cores() -> int:
@@ -73,6 +73,15 @@ class Worker:
         except (EOFError, OSError):
             return Died()
 
+    def answer(self) -> Any:
+        """What a job that sends nothing returned. Raises what it raised."""
+        ending = self.receive()
+        if isinstance(ending, Raised):
+            raise ending.error
+        if not isinstance(ending, Returned):
+            raise WorkerLost
+        return ending.value
+
     def pause(self) -> None:
         self._signal(signal.SIGSTOP)
 
@@ -97,8 +106,6 @@ def _serve(job: Callable[[Send], object], connection: "Connection[Any, Any]", pa
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         return
-    # Nothing here uses BLAS, and starting its threads slows the import of NumPy.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         connection.send(Returned(job(connection.send)))
     except Exception as error:
@@ -151,10 +158,15 @@ def map_unordered(
                 running[team.start(lambda _: function(waiting[-1]))] = waiting[-1]
                 waiting.pop()
             for worker in team.ready(running, None):
-                ending = worker.receive()
+                answer = worker.answer()
                 team.dismiss(worker)
-                if isinstance(ending, Raised):
-                    raise ending.error
-                if not isinstance(ending, Returned):
-                    raise WorkerLost
-                yield running.pop(worker), ending.value
+                yield running.pop(worker), answer
+
+
+def meanwhile(job: Callable[[], Answer], chore: Callable[[], object]) -> Answer:
+    """The answer of a job that a worker does while this process does a chore."""
+    with Team() as team:
+        worker = team.start(lambda _: job())
+        chore()
+        answer: Answer = worker.answer()
+        return answer

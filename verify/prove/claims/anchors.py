@@ -49,14 +49,36 @@ class Anchors:
                     self.known.setdefault(word, Anchor(number, word))
 
     def worth_matching(self) -> list[Cell]:
-        """The cells with no anchor, but for narrow steps within a function of one number: one lemma takes those."""
-        inner, outer = set[Word](), set(self.factors)
-        for cell in self.makers.values():
-            is_inner = cell.result in self._roots and cell.operator.result and len(cell.result) <= NARROW_BITS
-            (inner if is_inner else outer).update(word for word in cell.operands if word in self._roots)
-        passed_over = inner - outer
-        cells = (cell for cell in self.makers.values() if cell.operator.result and cell.result not in self.known)
-        return [cell for cell in cells if cell.result not in passed_over]
+        """The cells with no anchor, but for narrow steps inside a function of one or two numbers: one lemma has those."""
+        bases, inner = self._bases()
+        read = {word for cell in self.makers.values() for word in cell.operands}
+        needed, kept = set[Word](), []
+        for cell in reversed(self.makers.values()):
+            is_kept = cell.result in needed or cell.result not in read
+            is_step = cell.result in inner or (cell.result in self._roots and not _is_product_by_constant(cell))
+            if cell.operator.result is None or len(cell.result) > NARROW_BITS or (is_kept and not is_step):
+                needed.update(cell.operands)
+            else:
+                root = self._roots.get(cell.result)
+                needed.update(bases.get(cell.result, ()) if root is None else [root] * is_kept)
+            if is_kept and cell.operator.result and cell.result not in self.known:
+                kept.append(cell)
+        return kept[::-1]
+
+    def _bases(self) -> tuple[dict[Word, set[Word]], set[Word]]:
+        """The two numbers that each cell of two operands follows from, and the cells that are further from theirs."""
+        bases, inner = dict[Word, set[Word]](), set[Word]()
+        for result, cell in self.makers.items():
+            operands = [word for word in cell.operands if max(word) > TRUE]
+            if len(roots := {self._roots.get(word, word) for word in operands}) < 2:
+                continue
+            earlier = {word for root in roots for word in bases.get(root, [root])}
+            is_sum = any(word in self.makers and _is_product_by_constant(self.makers[word]) for word in operands)
+            bases[result] = roots
+            if len(earlier) == 2 and earlier != roots and not is_sum:
+                bases[result] = earlier
+                inner.add(result)
+        return bases, inner
 
     def frontiers(self, cell: Cell) -> Iterator[Frontier]:
         """The nearest anchors; then, for logic that reaches across operators, ever earlier ones."""

@@ -9,7 +9,7 @@ from verify.prove.claims.obligation import ByLemmas, Claim, Lemma, Obligation
 from verify.prove.claims.window import Window
 
 _FEW_VARIABLES = 20
-_SMALL_CIRCUIT = 100_000
+_SMALL_CIRCUIT = 12_000
 
 
 class Ledger:

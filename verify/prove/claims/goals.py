@@ -96,8 +96,8 @@ class Closer:
         if all(cell.result in anchors.known for cell in cells):
             yield Frontier(tuple(cell.result for cell in cells), ())
         operations = [cell for cell in cells if cell.operator.kind is not Kind.NORMALISE]
-        if len(operations) == 1:
-            yield from (frontier for frontier in anchors.frontiers(operations[0]) if len(frontier.numbers) <= 2)
+        if operations:
+            yield from (frontier for frontier in anchors.frontiers(operations[-1]) if len(frontier.numbers) <= 2)
         if operations and (frontier := anchors.whole_node(operations)):
             yield frontier
 
