@@ -49,7 +49,7 @@ class Anchors:
                     self.known.setdefault(word, Anchor(number, word))
 
     def worth_matching(self) -> list[Cell]:
-        """The cells with no anchor, but for narrow steps inside a function of one or two numbers: one lemma has those."""
+        """The cells with no anchor, but for narrow steps inside a function of one or two numbers."""
         bases, inner = self._bases()
         read = {word for cell in self.makers.values() for word in cell.operands}
         needed, kept = set[Word](), []
