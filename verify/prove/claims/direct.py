@@ -7,7 +7,7 @@ from math import inf
 from bitblast.aig import FALSE, TRUE
 from bitblast.exhaustive import FEWEST_VARIABLES, find_satisfying
 from bitblast.gates import expand
-from verify.prove.claims.joins import TooManyCases, enumerate_joins
+from verify.prove.claims.joins import CASE_OVERHEAD, TooManyCases, enumerate_joins
 from verify.prove.claims.obligation import ByEnumeration, ByGates, BySolver, BySweep, Claim, Join, Obligation
 from verify.prove.claims.screening import affordable_lanes, counterexamples, random_assignments
 from verify.prove.claims.significands import merge_significand_products
@@ -113,8 +113,7 @@ def answer_gates(claim: Claim, samples: Bits, threads: int) -> None:
         if merges := sweep(obligation, Classes(obligation, samples), conflicts, deadline):
             chain.append(Claim(after_merges(obligation, merges)))
             last.method = BySweep(tuple(merges), chain[-1])
-        if time.monotonic() < deadline:
-            solve(chain[-1], "sat", 20 * conflicts)
+        solve(chain[-1], "sat", 20 * conflicts)
         conflicts *= 6
     if chain[-1].counterexample is not None:
         claim.method, claim.counterexample = None, chain[-1].counterexample
@@ -129,7 +128,7 @@ def _exhaust(claim: Claim, threads: int) -> None:
     obligation = claim.obligation
     count = len(obligation.circuit.variables)
     flat = (Join(tuple(range(count))),)
-    if count < FEWEST_VARIABLES or len(obligation.circuit) << count <= 3 * _QUICK_WORK:
+    if count < FEWEST_VARIABLES or len(obligation.circuit) + CASE_OVERHEAD << count <= _QUICK_WORK:
         claim.counterexample = enumerate_joins(obligation, flat, inf)
     else:
         circuit = obligation.circuit.clone()

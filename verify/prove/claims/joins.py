@@ -18,6 +18,9 @@ from verify.prove.claims.obligation import Assignment, Join, Obligation
 from verify.prove.claims.window import Window
 from verify.prove.patterns import Bits
 
+CASE_OVERHEAD = 600
+"""What a case costs besides its gates, counted in gates."""
+
 _FACTOR_VARIABLES = 14
 _BLOCK_WORDS = 256
 _MOST_ROWS = 1 << 18
@@ -59,7 +62,7 @@ def enumerate_joins(obligation: Obligation, steps: Sequence[Join], most_work: fl
             wanted.append(window.circuit.all_(window.copy(obligation.goals)) ^ 1)
         kept = window.copy([2 * node for node in needed[index]])
         selected = window.circuit.all_(wanted)
-        if prod(map(len, factors)) * len(window.circuit) > most_work:
+        if prod(map(len, factors)) * (len(window.circuit) + CASE_OVERHEAD) > most_work:
             raise TooManyCases
         tables.append(_project(window.circuit, factors, selected, kept, needed[index], just_one=is_last))
         if not len(tables[-1]):

@@ -5,6 +5,7 @@ once the products are merged only the rounding is left.
 """
 
 from collections.abc import Callable
+from math import inf
 from random import Random
 
 import numpy as np
@@ -15,13 +16,15 @@ from bitblast.formats import Ieee
 from bitblast.operators import Kind
 from verify.prove.claims.derivation import Derivation, Ledger
 from verify.prove.claims.fanout import Fanout
-from verify.prove.claims.obligation import Claim, Obligation
+from verify.prove.claims.joins import enumerate_joins
+from verify.prove.claims.obligation import Assignment, Claim, Join, Obligation
 from verify.prove.claims.screening import variable_words
 from verify.prove.patterns import Bits, Patterns, as_integers, code_bits
 
 _MOST_FRACTION_BITS = 28
 _LANES = 1 << 14
 _MOST_LESSONS = 12
+_SMALL_BITS = 19
 
 
 def merge_significand_products(
@@ -81,12 +84,21 @@ def _merge_copies(
         lemma = derivation.propose(leaves, merges=merges)
         if not merges or len(lemma.leaves) > len(leaves):
             return
-        exhaust(lemma.claim)
-        if lemma.claim.counterexample is None:
-            derivation.add(lemma)
-            return
-        lane = np.array(lemma.claim.counterexample, np.uint8)[:, None]
+        if (counterexample := _among_small_values(lemma.claim.obligation)) is None:
+            exhaust(lemma.claim)
+            if (counterexample := lemma.claim.counterexample) is None:
+                derivation.add(lemma)
+                return
+        lane = np.array(counterexample, np.uint8)[:, None]
         samples = np.hstack((samples, lane, lane ^ np.eye(len(leaves), dtype=np.uint8)))
+
+
+def _among_small_values(obligation: Obligation) -> Assignment | None:
+    """A counterexample whose high bits are 0. Most are, and these cases take no time."""
+    variables = obligation.circuit.variables
+    places, high = tuple(range(len(variables))), tuple(literal ^ 1 for literal in variables[_SMALL_BITS:])
+    steps = [Join(places[_SMALL_BITS:]), Join(places[:_SMALL_BITS], (0,))]
+    return enumerate_joins(Obligation(obligation.circuit, high, obligation.goals), steps, inf)
 
 
 def _copies(gates: Aig, values: dict[int, int], wanted: Word, every_lane: int) -> list[tuple[int, int]]:
