@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +27,9 @@ RECIPES = {
     "zero-skip-mlp": Recipe("mlp", (4, 3, 1), style="zero-skip"),
     "staged": Recipe("rnn", (4, 1, 1), "e3m2", style="staged", counter="binary"),
     "resynthesised": Recipe("rnn", (3, 2, 1), done=True, resynthesis="dc2"),
+    "resynthesised-layers": Recipe("mlp", (5, 4, 2), style="flat", resynthesis="resyn2"),
+    "bfloat16": Recipe("rnn", (2, 2, 1), "bfloat16", style="flat"),
+    "float32": Recipe("mlp", (2, 1), "float32"),
     "needle": Recipe("mlp", (4, 3, 1), fault="needle"),
 }
 
@@ -59,3 +63,17 @@ def test_disguised_program_gets_its_verdict(seed, name, tmp_path):
         pytest.skip("ABC is not on the PATH")
     generate(replace(RECIPES[name], scramble=True, invert=True, seed=seed)).write(tmp_path)
     check_verdict(Case(tmp_path), None)
+
+
+SHARED = Path(__file__).parents[2] / "shared" / "cases"
+SLOW = ("fp16-rnn", "fp16-mlp-serial", "fp32-rnn-serial", "fp8-mlp-serial")
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="there is no folder of further cases beside the repository")
+@pytest.mark.parametrize(
+    "folder",
+    [each for each in sorted(SHARED.glob("*")) if each.is_dir() and each.name not in SLOW],
+    ids=lambda folder: folder.name,
+)
+def test_further_case_gets_its_verdict(folder):
+    check_verdict(Case(folder), None)

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from math import inf
 from typing import NamedTuple
 
 from verify.prove.task import Engine, Found, Progress, Proved, Task
@@ -44,14 +45,16 @@ class _Race:
         self._running: list[Engine] = []
         self._proved_round: int | None = None
         self._texts: dict[Engine, str] = {}
+        self._has_help = False
 
     def run(self, deadline: float, show: Callable[[str], None]) -> Outcome:
         now = time.monotonic()
-        self._next_turn = now + min((deadline - now) / 2, _LONGEST_HEAD_START)
+        self._next_turn = self._head_start_ends = now + min((deadline - now) / 2, _LONGEST_HEAD_START)
         self._start(self._leader)
         while (self._running or self._waiting) and (now := time.monotonic()) < deadline:
             if now >= self._next_turn:
                 self._next_turn = now + _TURN_SECONDS
+                self._has_help = True
                 self._rotate()
             running = {self._workers[engine]: engine for engine in self._running}
             for worker in self._team.ready(running, min(deadline - now, _REPORT_SECONDS)):
@@ -81,12 +84,15 @@ class _Race:
 
     def _receive(self, engine: Engine) -> Outcome | None:
         match self._workers[engine].receive():
-            case Progress(text, proved_round, needs_help):
+            case Progress(text, proved_round, help_after):
                 self._texts[engine] = text
                 if proved_round is not None:
                     self._proved_round = max(proved_round, self._proved_round or 0)
-                if needs_help and engine is self._leader:
-                    self._next_turn = min(self._next_turn, time.monotonic())
+                if engine is self._leader and not self._has_help:
+                    wanted = inf if help_after is None else time.monotonic() + help_after
+                    self._next_turn = min(self._head_start_ends, wanted)
+                    if help_after == 0:
+                        self._head_start_ends = wanted
             case Returned(Proved() as outcome) | Raised(Found() as outcome):
                 return outcome
             case Returned() | Died() | Raised(MemoryError()):
@@ -108,7 +114,8 @@ def _work(engine: Engine, task: Task, send: Send) -> Proved | None:
 
     def report(progress: Progress) -> None:
         nonlocal last
-        if progress.needs_help or progress.proved_round is not None or time.monotonic() > last + _REPORT_SECONDS:
+        is_routine = progress.help_after is None and progress.proved_round is None
+        if not is_routine or time.monotonic() > last + _REPORT_SECONDS:
             last = time.monotonic()
             send(progress)
 

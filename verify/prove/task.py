@@ -45,8 +45,8 @@ class Progress(NamedTuple):
     text: str = ""
     proved_round: int | None = None
     """The claim is proved with this round as its bound."""
-    needs_help: bool = False
-    """The engine has left its fast path, so the others should start."""
+    help_after: float | None = None
+    """What the engine is about to do may not end, so the others should start if it is silent for so many seconds."""
 
 
 class Found(Exception):

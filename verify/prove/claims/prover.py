@@ -17,6 +17,8 @@ from verify.prove.task import Progress
 from verify.solvers import Backend
 from verify.workers import map_unordered
 
+_LEMMA_SECONDS = 20
+
 
 class Prover:
     def __init__(self, backend: Backend, jobs: int, report: Callable[[Progress], None]) -> None:
@@ -58,7 +60,7 @@ class Prover:
             rest = derivation.propose(variables, assumed=obligation.assumptions, truths=goals)
             self._attempt(rest.claim, ())
             if rest.claim.is_open:
-                self._report(Progress("sweeping what the operators leave", needs_help=True))
+                self._report(Progress("sweeping what the operators leave", help_after=0))
                 self._finish([rest.claim])
             if rest.claim.counterexample is not None:
                 if refutes(obligation, rest.claim.counterexample):
@@ -89,7 +91,8 @@ class Prover:
                 instances[claim] = instance
             else:
                 hard.append(claim)
-        self._answer(hard)
+        if hard:
+            self._answer(hard)
         self._general += (claim for claim in hard if claim.method is not None)
         for claim, instance in instances.items():
             if instance.general.method is not None:
@@ -101,10 +104,10 @@ class Prover:
             answer(claim, self._backend, self._jobs)
             return claim.method, claim.counterexample
 
-        self._report(Progress(f"proving {counted(len(claims), 'hard lemma')}"))
+        self._report(Progress(f"proving {counted(len(claims), 'hard lemma')}", help_after=_LEMMA_SECONDS))
         with closing(map_unordered(work, claims, self._jobs)) as answers:
             for done, (claim, outcome) in enumerate(answers, 1):
                 claim.method, claim.counterexample = outcome
-                self._report(Progress(f"proving hard lemmas: {done} of {len(claims)} done"))
+                self._report(Progress(f"proving hard lemmas: {done} of {len(claims)} done", help_after=_LEMMA_SECONDS))
                 if claim.counterexample is not None:
                     return
