@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from math import inf
 
-from bitblast.aig import FALSE, TRUE
+from bitblast.aig import FALSE
 from bitblast.exhaustive import FEWEST_VARIABLES, find_satisfying
 from bitblast.gates import expand
 from verify.prove.claims.joins import CASE_OVERHEAD, TooManyCases, enumerate_joins
@@ -34,7 +34,7 @@ def without_cells(obligation: Obligation) -> Obligation:
 def solve(claim: Claim, backend: Backend, conflicts: int | None = None) -> None:
     obligation = claim.obligation
     circuit = obligation.circuit
-    if all(goal == TRUE or goal in obligation.assumptions for goal in obligation.goals):
+    if obligation.is_trivial:
         claim.method = BySolver()
         return
     solver = new_solver(circuit, backend)
@@ -57,7 +57,7 @@ def screen(claim: Claim) -> None:
 def answer_quickly(claim: Claim, joins: Sequence[Join], backend: Backend) -> None:
     """Settle a claim if that takes a moment; `joins` suggests an enumeration."""
     obligation = claim.obligation
-    if set(obligation.goals) <= {TRUE, *obligation.assumptions}:
+    if obligation.is_trivial:
         return solve(claim, backend)
     count = len(obligation.circuit.variables)
     if backend == "z3":

@@ -5,6 +5,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
+from bitblast.aig import TRUE
 from bitblast.circuit import Circuit
 
 
@@ -15,6 +16,10 @@ class Obligation:
     circuit: Circuit
     assumptions: tuple[int, ...]
     goals: tuple[int, ...]
+
+    @property
+    def is_trivial(self) -> bool:
+        return {TRUE, *self.assumptions}.issuperset(self.goals)
 
     @cached_property
     def key(self) -> bytes:

@@ -18,6 +18,7 @@ from verify.prove.spelling import Speller, Wanted
 
 _MOST_SIGNS = 4
 _NEAR = 1000
+"""How far, in literals, a sign may lie from the other bits and still be taken on sight."""
 
 
 class Spelt(NamedTuple):

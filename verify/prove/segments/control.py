@@ -1,12 +1,10 @@
-"""Control that depends on data: the graph of control states, and simple tests that tell its paths apart."""
+"""Control that depends on data: the graph of control states, and what is decided in each."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bitblast.aig import FALSE, TRUE, code_of
 from bitblast.circuit import Circuit
-from bitblast.lanes import evaluate_lanes
-from verify.prove.claims.window import Window
 from verify.solvers import new_solver
 from verify.system.frame import Frame, Wiring
 
@@ -27,15 +25,6 @@ class NotControl(Tangled):
         self.registers = registers
 
 
-class Choice(NamedTuple):
-    """What the control decides in one state."""
-
-    gates: list[int]
-    """The gates that depend on data and that steer: the control registers' next values, and its orders to the rest."""
-    cases: dict[int, tuple[int, "Orders"]]
-    """Each possible combination of the gates' values, with the state that follows and what happens on the way."""
-
-
 class Orders(NamedTuple):
     """All that the rest of the machine sees of the control in one round."""
 
@@ -43,6 +32,15 @@ class Orders(NamedTuple):
     """Of the steering gates; all true."""
     registers: int
     """The control state, as far as other logic reads it directly."""
+
+
+class Choice(NamedTuple):
+    """What the control decides in one state."""
+
+    gates: list[int]
+    """The gates that depend on data and that steer: the control registers' next values, and its orders to the rest."""
+    cases: dict[int, tuple[int, Orders]]
+    """Each possible combination of the gates' values, with the state that follows and what happens on the way."""
 
 
 class ControlGraph:
@@ -53,10 +51,10 @@ class ControlGraph:
         self.registers, self._attention = registers, system.attention
         self._next = [system.next[register] for register in registers]
         inside = {node for node in system.logic.cone(self._next) if system.logic.left[node] > 0}
-        self._deciding = sorted(inside.intersection(literal >> 1 for literal in self._next))
+        deciding = sorted(inside.intersection(literal >> 1 for literal in self._next))
         steered = _readers_of(wiring, {wiring.nodes[register] for register in registers}, inside)
         outside = (node for node in steered if not inside.issuperset(wiring.readers[node]))
-        self._steering = sorted({*self._deciding, *outside})
+        self._steering = sorted({*deciding, *outside})
         self._read_directly = code_of(not inside.issuperset(wiring.readers[wiring.nodes[each]]) for each in registers)
         self._circuit = Circuit()
         self._free = self._circuit.word(len(wiring.nodes))
@@ -80,13 +78,8 @@ class ControlGraph:
             cases = dict(divmod(each, 1 << len(following)) for each in found)
             if len(cases) < len(found):
                 # A register that copies data directly has no gate to decide it.
-                raise NotControl(
-                    {
-                        self.registers[i]
-                        for i, each in enumerate(following)
-                        if each > TRUE and not self._circuit.left[each >> 1]
-                    }
-                )
+                pairs = zip(self.registers, following, strict=True)
+                raise NotControl({register for register, each in pairs if each & ~1 in self._free})
             fixed = [2 * gate ^ value(2 * gate) ^ 1 for gate in self._steering if value(2 * gate) <= TRUE]
             self._choices[state] = Choice(gates, {})
             for case, successor in cases.items():
@@ -140,40 +133,3 @@ def _readers_of(wiring: Wiring, sources: set[int], among: set[int]) -> set[int]:
         found |= fresh
         queue += fresh
     return found
-
-
-class Selectors:
-    """Finds the earliest literal that tells two guards apart.
-
-    Merging on the guards themselves would make each value depend on the whole path, and even on later decisions.
-    """
-
-    def __init__(self, circuit: Circuit) -> None:
-        self._circuit, self._data = circuit, set[int]()
-        self._window = Window(circuit, (), {}, self._data)
-        self._solver = new_solver(self._window.circuit, "sat")
-        self._last = FALSE
-
-    def treat_as_data(self, literals: Iterable[int]) -> None:
-        self._data.update(literal >> 1 for literal in literals if literal > TRUE)
-
-    def separating(self, false_under: int, true_under: int) -> int:
-        window, solver = self._window, self._solver
-        guards = window.copy([false_under, true_under])
-        if window.circuit.cells:
-            return true_under
-        candidates = [self._last, *(2 * node + sign for node in sorted(window.copied_nodes()) for sign in (0, 1))]
-        while candidates:
-            (copy,) = window.copy(candidates[:1])
-            for wanted, guard in enumerate(guards):
-                if (answer := solver.solve([guard, copy ^ wanted], _CONFLICTS)) is None:
-                    return true_under
-                if answer:
-                    model = solver.values(window.circuit.variables)
-                    values = evaluate_lanes(window.circuit, model, window.copy(candidates), 1)
-                    candidates = [literal for literal, value in zip(candidates, values, strict=True) if value == wanted]
-                    break
-            else:
-                self._last = candidates[0]
-                return self._last
-        return true_under

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 
 from bitblast.aig import FALSE, TRUE, code_of
-from verify.prove.segments.control import ControlGraph, NotControl, Orders, Selectors, Tangled
+from verify.prove.segments.control import ControlGraph, NotControl, Orders, Tangled
 from verify.prove.segments.kernel import Branch, Segment, Unrollers
+from verify.prove.segments.selectors import Selectors
 from verify.system.pair import SIDES
 
 _MOST_CONDITIONS = 5
