@@ -42,7 +42,7 @@ class Anchors:
             if cell.operator.kind is Kind.NORMALISE and cell.operator.result:
                 self.known[cell.result] = Anchor(cell.operator.result, cell.operands[0])
                 continue
-            if len(roots := {self._roots.get(word, word) for word in cell.operands if max(word) > TRUE}) == 1:
+            if len(roots := self._sources(cell)) == 1:
                 self._roots[cell.result] = roots.pop()
             for number, word in zip(cell.operator.operands, cell.operands, strict=True):
                 if number is not None and word not in self.makers and max(word) > TRUE:
@@ -69,11 +69,10 @@ class Anchors:
         """The two numbers that each cell of two operands follows from, and the cells that are further from theirs."""
         bases, inner = dict[Word, set[Word]](), set[Word]()
         for result, cell in self.makers.items():
-            operands = [word for word in cell.operands if max(word) > TRUE]
-            if len(roots := {self._roots.get(word, word) for word in operands}) < 2:
+            if len(roots := self._sources(cell)) < 2:
                 continue
             earlier = {word for root in roots for word in bases.get(root, [root])}
-            is_sum = any(word in self.makers and _is_product_by_constant(self.makers[word]) for word in operands)
+            is_sum = any(word in self.makers and _is_product_by_constant(self.makers[word]) for word in cell.operands)
             bases[result] = roots
             if len(earlier) == 2 and earlier != roots and not is_sum:
                 bases[result] = earlier
@@ -94,14 +93,14 @@ class Anchors:
         yield lambda word: True
         yield lambda word: word not in self._roots
         # An activation of two arguments fans out into many operations, but all of them follow from two sums.
-        sources = {self._roots.get(word, word) for word in cell.operands if max(word) > TRUE}
+        sources = self._sources(cell)
         while (
             0 < len(sources) <= _MOST_STRANDS
             and (maker := self.makers.get(max(sources)))
             and not self._is_given(maker.result)
         ):
             sources.remove(maker.result)
-            sources.update(self._roots.get(word, word) for word in maker.operands if max(word) > TRUE)
+            sources |= self._sources(maker)
             if len(sources) <= 2:
                 yield sources.copy().__contains__
         yield lambda word: word not in cell.operands or self.makers[word].operator.kind is Kind.MUL
@@ -158,6 +157,10 @@ class Anchors:
             step_of[cell.result] = combine(cell.operands)
         combine(frontier.numbers)
         return tuple(steps)
+
+    def _sources(self, cell: Cell) -> set[Word]:
+        """The roots of the operands that are not constant."""
+        return {self._roots.get(word, word) for word in cell.operands if max(word) > TRUE}
 
     def _is_given(self, word: Word) -> bool:
         return self.makers[word].operator.kind is Kind.NORMALISE
