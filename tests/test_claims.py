@@ -102,11 +102,11 @@ def test_joins_must_use_everything_once(steps):
         enumerate_joins(Obligation(circuit, (), circuit.word(2)), steps, inf)
 
 
-def check_compiled(seed):
+def check_compiled(seed, extra_variables):
     """A random function is held to its own value at one assignment, and to the opposite."""
     random, circuit = Random(seed), Circuit()
-    variables = circuit.word(FEWEST_VARIABLES + seed % 3)
-    signals = grow(circuit, random, 60)[-20:]
+    variables = circuit.word(FEWEST_VARIABLES + extra_variables)
+    signals = grow(circuit, random, 300)[-100:]
     ends = [[0] * len(variables), [1] * len(variables)]
     planted = ends[seed] if seed < 2 else [random.getrandbits(1) for _ in variables]
     values = simulate(circuit, planted, 1)
@@ -121,9 +121,12 @@ def check_compiled(seed):
     assert find_satisfying(circuit, never, threads=2) is None
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_the_compiled_search_finds_a_lone_assignment_and_invents_none(seed):
-    check_compiled(seed)
+@pytest.mark.parametrize("words", [4, 8])
+@pytest.mark.parametrize("extra_variables", [0, 1, 2, 4])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_compiled_search_finds_a_lone_assignment_and_invents_none(seed, extra_variables, words, monkeypatch):
+    monkeypatch.setattr("bitblast.exhaustive.vector_words", lambda: words)
+    check_compiled(seed, extra_variables)
 
 
 def test_the_compiled_search_takes_any_literal_as_its_target():

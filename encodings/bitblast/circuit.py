@@ -1,7 +1,7 @@
 """Gates together with *cells*: operators on whole words, which stay whole until someone needs their gates."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 from itertools import product
 from math import prod
@@ -148,6 +148,24 @@ class Circuit(Aig):
         result = tuple([unions[group] for group in places])
         self._cases[result] = cases
         return result
+
+
+def neighbourhood(
+    circuit: Circuit, literals: Iterable[int], size: int, stops: Container[int]
+) -> tuple[list[int], list[int]]:
+    """Up to `size` gates nearest below some literals, and the nodes just below those."""
+    queue = list(dict.fromkeys(literal >> 1 for literal in literals if literal > 1))
+    gates, border, seen = list[int](), list[int](), {0, *queue}
+    for node in queue:
+        if circuit.left[node] <= 0 or len(gates) == size or node in stops:
+            border.append(node)
+            continue
+        gates.append(node)
+        for operand in (circuit.left[node] >> 1, circuit.right[node] >> 1):
+            if operand not in seen:
+                seen.add(operand)
+                queue.append(operand)
+    return gates, border
 
 
 def is_switched(word: Word) -> bool:

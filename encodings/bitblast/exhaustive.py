@@ -1,6 +1,6 @@
 """Try every assignment of a few dozen variables, by compiling the gates to straight-line vector code.
 
-Compiling takes about a second for thousands of gates, after which a gate costs a fraction of a cycle for 256 cases.
+Compiling takes up to half a second for thousands of gates, after which a gate costs a fraction of a cycle a vector.
 """
 
 import ctypes
@@ -9,21 +9,25 @@ from threading import Event
 
 from bitblast.aig import constant_word
 from bitblast.circuit import Circuit
-from bitblast.jit import Kernel
+from bitblast.jit import Kernel, vector_words
 from bitblast.lanes import counting_lanes, evaluate_lanes
 
-_LANE_VARIABLES = 8
-_LOOP_VARIABLES = 16
-"""The first variables vary across a vector, the last in the compiled loop, and the rest from call to call."""
-FEWEST_VARIABLES = _LANE_VARIABLES + _LOOP_VARIABLES
+FEWEST_VARIABLES = 24
+"""So many vary in one call: the first variables across a vector, and the last in the compiled loop."""
 
-_VECTOR = "<4 x i64>"
+_MOST_UNOPTIMISED_CALLS = 8
+"""Optimised code takes five times as long to make, and a third as long to run."""
+_BLOCK_LINES = 300
+"""The time that LLVM takes over a basic block grows faster than its length."""
 
 
 def find_satisfying(gates: Circuit, target: int, threads: int) -> list[int] | None:
     """Values of the variables, at least `FEWEST_VARIABLES` of them, that make a literal of a cell-free circuit true."""
-    outer_count = len(gates.variables) - FEWEST_VARIABLES
-    kernel, found = Kernel(_assembly(gates, target), (ctypes.c_int64,)), Event()
+    lanes, outer_count = 64 * vector_words(), len(gates.variables) - FEWEST_VARIABLES
+    lane_count = lanes.bit_length() - 1
+    optimises = 1 << outer_count > _MOST_UNOPTIMISED_CALLS
+    assembly = _assembly(gates, target, lane_count, is_one_block=optimises)
+    kernel, found = Kernel(assembly, (ctypes.c_int64,), optimises=optimises), Event()
 
     def search(share: range) -> tuple[int, ...] | None:
         for outer in share:
@@ -31,7 +35,7 @@ def find_satisfying(gates: Circuit, target: int, threads: int) -> list[int] | No
                 break
             if (inner := kernel(outer)) >= 0:
                 found.set()
-                return constant_word(outer, outer_count) + constant_word(inner, _LOOP_VARIABLES)
+                return constant_word(outer, outer_count) + constant_word(inner, FEWEST_VARIABLES - lane_count)
         return None
 
     with ThreadPoolExecutor(threads) as pool:
@@ -39,37 +43,36 @@ def find_satisfying(gates: Circuit, target: int, threads: int) -> list[int] | No
         fixed = next(filter(None, pool.map(search, shares)), None)
     if fixed is None:
         return None
-    every_lane = (1 << (1 << _LANE_VARIABLES)) - 1
-    inputs = [*counting_lanes(_LANE_VARIABLES), *(bit * every_lane for bit in fixed)]
-    (lanes,) = evaluate_lanes(gates, inputs, [target], every_lane)
-    return [*constant_word(lanes.bit_length() - 1, _LANE_VARIABLES), *fixed]
+    every_lane = (1 << lanes) - 1
+    inputs = [*counting_lanes(lane_count), *(bit * every_lane for bit in fixed)]
+    (hits,) = evaluate_lanes(gates, inputs, [target], every_lane)
+    return [*constant_word(hits.bit_length() - 1, lane_count), *fixed]
 
 
-def _assembly(gates: Circuit, target: int) -> str:
+def _assembly(gates: Circuit, target: int, lane_count: int, *, is_one_block: bool) -> str:
     """`kernel(outer)` gives the first value of the loop's variables that satisfies the target in some lane, or -1."""
-    before, inside = [f"%n0 = and {_VECTOR} zeroinitializer, zeroinitializer"], list[str]()
+    words, loop_count = (1 << lane_count) // 64, FEWEST_VARIABLES - lane_count
+    vector = f"<{words} x i64>"
+    before, inside = [f"%n0 = and {vector} zeroinitializer, zeroinitializer"], list[str]()
     nodes = [literal >> 1 for literal in gates.variables]
-    for node, lanes in zip(nodes, counting_lanes(_LANE_VARIABLES), strict=False):
-        words = ", ".join(f"i64 {ctypes.c_int64(lanes >> shift).value}" for shift in range(0, 256, 64))
-        before.append(f"%n{node} = or {_VECTOR} <{words}>, zeroinitializer")
+    for node, lanes in zip(nodes, counting_lanes(lane_count), strict=False):
+        values = ", ".join(f"i64 {ctypes.c_int64(lanes >> 64 * word).value}" for word in range(words))
+        before.append(f"%n{node} = or {vector} <{values}>, zeroinitializer")
     for lines, counter, part in (
-        (before, "%outer", nodes[_LANE_VARIABLES:-_LOOP_VARIABLES]),
-        (inside, "%inner", nodes[-_LOOP_VARIABLES:]),
+        (before, "%outer", nodes[lane_count:-loop_count]),
+        (inside, "%inner", nodes[-loop_count:]),
     ):
         for place, node in enumerate(part):
             lines += (
                 f"%top{node} = shl i64 {counter}, {63 - place}",
                 f"%all{node} = ashr i64 %top{node}, 63",
-                f"%one{node} = insertelement {_VECTOR} poison, i64 %all{node}, i64 0",
-                f"%n{node} = shufflevector {_VECTOR} %one{node}, {_VECTOR} poison, <4 x i32> zeroinitializer",
+                f"%one{node} = insertelement {vector} poison, i64 %all{node}, i64 0",
+                f"%n{node} = shufflevector {vector} %one{node}, {vector} poison, <{words} x i32> zeroinitializer",
             )
     # A node's register may hold its negation, which turns most inverters into a choice of instruction.
-    negated, varies = bytearray(len(gates)), set(nodes[-_LOOP_VARIABLES:])
-    for node in gates.cone([target]):
-        if not gates.left[node]:
-            continue
-        exclusive = gates.xor_operands(node)
-        a, b = (literal ^ negated[literal >> 1] for literal in exclusive or (gates.left[node], gates.right[node]))
+    negated, varies = bytearray(len(gates)), set(nodes[-loop_count:])
+    for node, exclusive, operands in _operations(gates, target):
+        a, b = (literal ^ negated[literal >> 1] for literal in operands)
         lines = before
         if a >> 1 in varies or b >> 1 in varies:
             varies.add(node)
@@ -77,21 +80,35 @@ def _assembly(gates: Circuit, target: int) -> str:
         if exclusive or a & 1 == b & 1:
             instruction = "xor" if exclusive else "or" if a & 1 else "and"
             negated[node] = (a ^ b) & 1 if exclusive else a & 1
-            lines.append(f"%n{node} = {instruction} {_VECTOR} %n{a >> 1}, %n{b >> 1}")
+            lines.append(f"%n{node} = {instruction} {vector} %n{a >> 1}, %n{b >> 1}")
         else:
             plain, inverted = (b, a) if a & 1 else (a, b)
-            lines.append(f"%not{node} = xor {_VECTOR} %n{inverted >> 1}, splat (i64 -1)")
-            lines.append(f"%n{node} = and {_VECTOR} %not{node}, %n{plain >> 1}")
+            lines.append(f"%not{node} = xor {vector} %n{inverted >> 1}, splat (i64 -1)")
+            lines.append(f"%n{node} = and {vector} %not{node}, %n{plain >> 1}")
+        if not is_one_block and len(lines) % _BLOCK_LINES < 2:
+            lines.append(f"br label %after{node}\nafter{node}:")
     return "\n".join(
         [
             "define i64 @kernel(i64 %outer) {\nentry:",
             *before,
-            "br label %loop\nloop:\n%inner = phi i64 [0, %entry], [%next, %again]",
+            "br label %ready\nready:\nbr label %loop\nloop:\n%inner = phi i64 [0, %ready], [%next, %again]",
             *inside,
-            f"%lanes = icmp ne {_VECTOR} %n{target >> 1}, splat (i64 {-(target & 1 ^ negated[target >> 1])})",
-            "%mask = bitcast <4 x i1> %lanes to i4\n%hit = icmp ne i4 %mask, 0",
+            f"%lanes = icmp ne {vector} %n{target >> 1}, splat (i64 {-(target & 1 ^ negated[target >> 1])})",
+            f"%mask = bitcast <{words} x i1> %lanes to i{words}\n%hit = icmp ne i{words} %mask, 0",
             "br i1 %hit, label %found, label %again\nagain:\n%next = add i64 %inner, 1",
-            f"%more = icmp ult i64 %next, {1 << _LOOP_VARIABLES}",
+            f"%more = icmp ult i64 %next, {1 << loop_count}",
             "br i1 %more, label %loop, label %none\nfound:\nret i64 %inner\nnone:\nret i64 -1\n}",
         ]
     )
+
+
+def _operations(gates: Circuit, target: int) -> list[tuple[int, bool, tuple[int, int]]]:
+    """The gates to compute, in order, each with whether it is taken as an exclusive or, and its operands."""
+    operations, needed = [], {target >> 1}
+    for node in range(target >> 1, 0, -1):
+        if node in needed and gates.left[node]:
+            exclusive = gates.xor_operands(node)
+            a, b = exclusive or (gates.left[node], gates.right[node])
+            needed.update((a >> 1, b >> 1))
+            operations.append((node, exclusive is not None, (a, b)))
+    return operations[::-1]

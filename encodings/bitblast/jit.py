@@ -7,15 +7,19 @@ from typing import Any
 import llvmlite.binding as llvm
 
 
+def vector_words() -> int:
+    """How many 64-bit words this processor's widest vector is taken to hold."""
+    return 8 if llvm.get_host_cpu_features().get("avx512f") else 4
+
+
 class Kernel:
     """The function `@kernel` of a module, which returns an i64. A call releases the GIL."""
 
-    def __init__(self, assembly: str, argument_types: Sequence[Any]) -> None:
+    def __init__(self, assembly: str, argument_types: Sequence[Any], *, optimises: bool = True) -> None:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
-        machine = llvm.Target.from_default_triple().create_target_machine(
-            cpu=llvm.get_host_cpu_name(), features=llvm.get_host_cpu_features().flatten(), opt=1, jit=True
-        )
+        cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+        machine = llvm.Target.from_default_triple().create_target_machine(cpu, features, opt=int(optimises), jit=True)
         # The engine owns the code, so it must live as long as the function.
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(assembly), machine)
         self._engine.finalize_object()

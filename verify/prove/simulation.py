@@ -14,6 +14,7 @@ from bitblast.operators import Kind, Operator, evaluate
 from verify.model.correspondence import Link
 from verify.model.domain import contains
 from verify.prove.admissible import admissible
+from verify.prove.claims.needles import needles_in, plant
 from verify.prove.claims.screening import simulate
 from verify.prove.patterns import Bits, Patterns, code_bits, style_of
 from verify.prove.task import OutputCount, Progress, Task
@@ -24,6 +25,8 @@ from verify.system.transition import System
 LANES = 512
 _MOST_OUTPUTS = 128
 _PLANTED_LANES = 128
+_LANES_A_NEEDLE = 4
+_NEEDLES_A_SIDE = 8
 _CONFLICTS = 2000
 _LOOKS_FOR_OUTPUT = 8
 _ROUND_OVERHEAD = 5000
@@ -104,6 +107,7 @@ class Simulation:
     def __init__(self, task: Task, seed: int) -> None:
         self._task, pair, patterns = task, task.pair, Patterns(LANES, seed)
         drawn = np.vstack([patterns.bits(0), *(_draw(patterns, link) for link in pair.correspondence.inputs)])
+        plant(pair.setup, drawn, _needles(pair), _LANES_A_NEEDLE)
         self.inputs = _meeting_conditions(pair, admissible(task, drawn))
         first, second = pair.starts
         values = simulate(pair.setup, self.inputs, [*first, *second, *pair.constraints])
@@ -174,6 +178,14 @@ def _draw(patterns: Patterns, link: Link) -> Bits:
     ]
     shared = code_bits([code for code in codes if contains(link, code)] or codes, number.width)
     return shared[:, patterns.rng.integers(0, shared.shape[1], LANES)]
+
+
+def _needles(pair: Pair) -> Iterator[list[int]]:
+    """Long conjunctions of either side's registers, each as the literals of `setup` that those start from."""
+    for system, start in zip(pair.systems, pair.starts, strict=True):
+        register_at = system.register_at
+        for needle in needles_in(system.logic, _NEEDLES_A_SIDE):
+            yield [start[register_at[bit >> 1]] ^ bit & 1 for bit in needle if bit >> 1 in register_at]
 
 
 def _meeting_conditions(pair: Pair, inputs: Bits) -> Bits:

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import repeat
 
 from bitblast.aig import FALSE, TRUE, Word
-from bitblast.circuit import Circuit
+from bitblast.circuit import Circuit, neighbourhood
 from verify.system.transition import System
 
 UNKNOWN = -2
@@ -19,6 +19,7 @@ UNKNOWN = -2
 
 _MOST_SHARED_GATES = 10_000_000
 """The table of known gates takes twenty times the memory of the gates, and old entries are rarely met again."""
+_LARGEST_SMALL_CONE = 100
 
 
 class Wiring:
@@ -55,6 +56,14 @@ class Wiring:
         self.readers: list[Sequence[int]] = list(map(readers.get, range(len(logic)), repeat(())))
         """A cell is named by its first node, whether it reads or is read. The next value of register i is named by
         `len(logic) + i`."""
+        self._small_cones: dict[int, list[int] | None] = {}
+
+    def small_cone(self, top: int) -> list[int] | None:
+        """The gates that a node reads, and itself, in order. None if they are many, or one reads a cell."""
+        if top not in self._small_cones:
+            gates, border = neighbourhood(self.system.logic, [2 * top], _LARGEST_SMALL_CONE, ())
+            self._small_cones[top] = None if any(self.left[node] for node in border) else sorted(gates)
+        return self._small_cones[top]
 
 
 def _compact(word: Word) -> slice | Word:
@@ -90,7 +99,12 @@ class Frame:
             self._set(variable >> 1, literal)
 
     def value(self, literal: int) -> int:
-        self._settle()
+        # A round that is only asked for its attention and outputs need not be unrolled.
+        if (gates := self._wiring.small_cone(literal >> 1)) is None:
+            self._settle()
+        else:
+            for gate in filter(self._stale.__getitem__, gates):
+                self._settle(gate, before=gate + 1)
         value = self._values[literal >> 1]
         return value ^ literal & 1 if value >= 0 else UNKNOWN
 
@@ -125,10 +139,10 @@ class Frame:
             for reader in self._wiring.readers[node]:
                 self._stale[reader] = 1
 
-    def _settle(self, before: int | None = None) -> None:
+    def _settle(self, first: int = 0, before: int | None = None) -> None:
         left, right, readers = self._wiring.left, self._wiring.right, self._wiring.readers
         values, stale, size, and_ = self._values, self._stale, before or self._size, self._target.and_
-        find, node = stale.find, 0
+        find, node = stale.find, first
         while (node := find(1, node, size)) >= 0:
             stale[node] = 0
             a, b = left[node], right[node]

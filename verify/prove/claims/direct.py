@@ -24,7 +24,7 @@ _QUICK_CONFLICTS = 200
 _INTEGER_PATIENCE = 10
 _FIRST_CONFLICTS = 300
 _QUICK_GATES = 2000
-_COMPILED_WORK_A_SECOND = 1.6e12
+_COMPILED_WORK_A_SECOND = 3e12
 
 
 def without_cells(obligation: Obligation) -> Obligation:

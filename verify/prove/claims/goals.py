@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from bitblast.aig import TRUE
-from bitblast.circuit import Cell
+from bitblast.circuit import Cell, neighbourhood
 from bitblast.operators import Kind
 from verify.prove.claims.anchors import Anchors, Frontier
 from verify.prove.claims.derivation import Derivation
 from verify.prove.claims.matching import Attempt
 from verify.prove.claims.obligation import Join, Lemma
-from verify.prove.claims.window import Window, neighbourhood
+from verify.prove.claims.window import Window
 
 _NEIGHBOURHOODS = (40, 600, 20_000)
 """The last is only for finding the numbers."""

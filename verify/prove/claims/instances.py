@@ -24,7 +24,9 @@ def as_instance(special: Obligation, general: Claim) -> ByInstance | None:
     if mine is None or theirs is None or mine[0] != theirs[0]:
         return None
     for operands in (mine[1], mine[1][::-1]):
-        pairs = (pair for words in zip(theirs[1], operands, strict=True) for pair in zip(*words, strict=False))
+        pairs = [pair for words in zip(theirs[1], operands, strict=True) for pair in zip(*words, strict=False)]
+        if any(their_bit <= TRUE and their_bit != bit for their_bit, bit in pairs):
+            continue
         given = {their_bit & ~1: bit ^ their_bit & 1 for their_bit, bit in pairs}
         inputs = tuple(given.get(variable, TRUE) for variable in general.obligation.circuit.variables)
         if follows(special, general.obligation, inputs):

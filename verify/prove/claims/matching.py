@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from bitblast.aig import TRUE, Word
-from bitblast.circuit import Cell
+from bitblast.circuit import Cell, neighbourhood
 from bitblast.formats import Fixed, Format, Ieee, Radix
 from bitblast.gates import template
 from bitblast.lanes import evaluate_lanes
@@ -20,7 +20,7 @@ from verify.prove.claims.obligation import Claim, Join
 from verify.prove.claims.operands import LANES, NARROW_BITS, OperandSamples, every_code
 from verify.prove.claims.rerooting import Seam, copy_seam, neutral_operands, seam_nodes
 from verify.prove.claims.view import Spelt, View
-from verify.prove.claims.window import Window, neighbourhood
+from verify.prove.claims.window import Window
 from verify.prove.patterns import Patterns, as_integers
 from verify.prove.spelling import Signature, Wanted, signature_of
 

@@ -11,10 +11,11 @@ from bitblast.compiled import Evaluator, to_bits, to_planes
 from bitblast.formats import Format
 from bitblast.operators import Kind
 from verify.prove.claims.extremes import plant_extremes
-from verify.prove.claims.needles import plant_needles
+from verify.prove.claims.needles import needles_in, plant
 from verify.prove.claims.obligation import Assignment, Obligation
 from verify.prove.patterns import Bits, Patterns
 
+_LANES_A_NEEDLE = 16
 _MOST_KEPT_BITS = 1 << 21
 _VALUES_BUDGET = 1 << 25
 """The bytes that one simulation may hold, unless 256 lanes already take more."""
@@ -90,7 +91,8 @@ def counterexamples(obligation: Obligation, lanes: int, seed: int = 0, *, needle
     circuit, assumptions = obligation.circuit, obligation.assumptions
     assignments = random_assignments(circuit, assumptions, affordable_lanes(circuit, lanes), seed)
     if needles:
-        plant_needles(circuit, assignments)
+        most = assignments.shape[1] // (4 * _LANES_A_NEEDLE)
+        plant(circuit, assignments, needles_in(circuit, most), _LANES_A_NEEDLE)
         plant_extremes(circuit, assignments, assumed_ranges(circuit, assumptions))
     values = simulate(circuit, assignments, [*assumptions, *obligation.goals])
     return assignments[:, values[: len(assumptions)].all(axis=0) & ~values[len(assumptions) :].all(axis=0)]

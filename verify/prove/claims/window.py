@@ -75,21 +75,3 @@ class Window:
                 if bit >> 1 not in self._merges and bit >> 1 not in self._stops:
                     image.setdefault(bit >> 1, copied)
         return missing[::-1]
-
-
-def neighbourhood(
-    circuit: Circuit, literals: Iterable[int], size: int, stops: Container[int]
-) -> tuple[list[int], list[int]]:
-    """Up to `size` gates nearest below some literals, and the nodes just below those."""
-    queue = list(dict.fromkeys(literal >> 1 for literal in literals if literal > 1))
-    gates, border, seen = list[int](), list[int](), {0, *queue}
-    for node in queue:
-        if circuit.left[node] <= 0 or len(gates) == size or node in stops:
-            border.append(node)
-            continue
-        gates.append(node)
-        for operand in (circuit.left[node] >> 1, circuit.right[node] >> 1):
-            if operand not in seen:
-                seen.add(operand)
-                queue.append(operand)
-    return gates, border

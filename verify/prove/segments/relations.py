@@ -11,10 +11,9 @@ from itertools import product
 import numpy as np
 
 from bitblast.aig import FALSE, TRUE, Word
-from bitblast.circuit import Circuit
+from bitblast.circuit import Circuit, neighbourhood
 from bitblast.formats import Format, Ieee
 from verify.prove.claims.screening import simulate
-from verify.prove.claims.window import neighbourhood
 from verify.prove.patterns import as_integers, code_bits
 from verify.prove.segments.kernel import Cut
 from verify.prove.segments.states import States

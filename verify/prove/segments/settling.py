@@ -6,6 +6,7 @@ are forgotten at each load, every one of them changes just once: from unknown to
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +42,9 @@ def settling_of(wiring: Wiring) -> Settling | None:
     system = wiring.system
     if system.logic.cells or len(system.next) < _FEWEST_STAGES:
         return None
-    if (holds := _holding(system).tolist()).count(False) < _FEWEST_STAGES:
+    holds = _holding(system).tolist()
+    held_inputs = sum(start > TRUE for start in compress(system.start, holds))
+    if holds.count(False) < max(held_inputs, _FEWEST_STAGES):
         return None
     shown = set(system.registers_behind([system.attention, *system.output_bits], ever=False))
     holders, stages = list[int](), list[int]()
