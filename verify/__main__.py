@@ -1,6 +1,7 @@
 """The `verify` process. It never exits 1, which means "different", unless that is the verdict."""
 
 import ctypes
+import gc
 import sys
 
 from verify.cli import INTERNAL_ERROR, main
@@ -10,6 +11,8 @@ def launch() -> int:
     # OpenBLAS and LLVM call exit(1) when they get no memory, past every handler of Python's.
     _exit_with(INTERNAL_ERROR)
     _exit_with(code := main())
+    # Or Python would spend a tenth of a second on collecting what the system is about to free.
+    gc.freeze()
     return code
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import errno
-import gc
 import io
 import json
 import os
@@ -12,6 +11,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import TextIO
 
+from verify.collector import collect_rarely
 from verify.errors import InputError, is_out_of_memory
 
 COMMANDS = {
@@ -37,8 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else list(argv)
     # Nothing here uses BLAS, and starting its threads slows the import of NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Commands make millions of objects and hardly any cycles, so collecting often only costs time.
-    gc.set_threshold(200_000, 100, 1000)
+    collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

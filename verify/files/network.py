@@ -7,8 +7,8 @@ from itertools import repeat
 from typing import Literal, NamedTuple
 
 from bitblast.formats import Fixed, Format
+from verify.collector import collector_paused
 from verify.files.activations import read_activation
-from verify.files.collector import collector_paused
 from verify.files.constants import Constants
 from verify.files.datapaths import DATAPATH_KEYS, Datapaths, operand_fault
 from verify.files.document import COMMENT_KEY, Value, parse_document

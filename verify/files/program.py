@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from bitblast.aig import TRUE
 from bitblast.circuit import Circuit
+from verify.collector import collector_paused
 from verify.errors import InputError
-from verify.files.collector import collector_paused
 from verify.files.definitions import Definitions
 from verify.files.formulas import FormulaBuilder
 from verify.files.shapes import Line, shaped_lines

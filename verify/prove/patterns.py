@@ -31,10 +31,12 @@ class Patterns:
         self._style = np.resize([style_of(lane) for lane in range(4)], lanes)
         # Weighted to the ends, where underflow and overflow happen.
         self._scale = np.clip(self.rng.uniform(-0.15, 1.15, lanes), 0, 1)
-        self._density = self.rng.choice([0.5, 0.5, 0.5, 0.5, 0.1, 0.9, 0.02, 0.98], lanes)
+        self._ones_in_256 = self.rng.choice(np.array([128, 128, 128, 128, 26, 230, 5, 251], np.uint8), lanes)
 
     def bits(self, count: int) -> Bits:
-        return (self.rng.random((count, self.lanes), np.float32) < self._density).view(np.uint8)
+        # Several times as fast as drawing numbers.
+        raw = self.rng.bit_generator.random_raw((count, self.lanes // 8 + 1)).view(np.uint8)
+        return (raw[:, : self.lanes] < self._ones_in_256).view(np.uint8)
 
     def magnitudes(self, width: int) -> Bits:
         """Unsigned integers, half of them with a run of leading zeros, as subnormal numbers have."""

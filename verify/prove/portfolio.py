@@ -1,6 +1,5 @@
 """Run the engines in worker processes until one has an answer. The fast path goes first, and alone while it can."""
 
-import gc
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -133,8 +132,6 @@ class _Race(Generic[Answer]):
 
 
 def _work(run: Callable[[Engine, Task], Answer | None], engine: Engine, task: Task, send: Send) -> Answer | None:
-    # Proofs allocate millions of objects and hardly any cycles, so collecting only costs time.
-    gc.set_threshold(200_000, 100, 1000)
     last = 0.0
 
     def report(progress: Progress) -> None:

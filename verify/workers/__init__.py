@@ -1,6 +1,7 @@
 """Worker processes that can be paused and killed at any moment, even inside a solver that holds the GIL."""
 
 import ctypes
+import gc
 import multiprocessing
 import os
 import signal
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any, Self, TypeVar
 
+from verify.collector import collect_rarely
 from verify.errors import InternalError, is_out_of_memory
 
 Send = Callable[[object], None]
@@ -120,6 +122,9 @@ class Worker(Reporter):
 def _serve(job: Callable[[Send], object], connection: "Connection[Any, Any]", parent: int) -> None:
     global _is_worker
     _is_worker = True
+    # A collection would write to every inherited object, and so copy all the parent's pages.
+    gc.freeze()
+    collect_rarely()
     end_with(parent)
     perform(job, connection)
 

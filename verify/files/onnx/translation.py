@@ -7,8 +7,8 @@ import numpy as np
 import onnx
 from onnx import NodeProto
 
+from verify.collector import collector_paused
 from verify.errors import InputError
-from verify.files.collector import collector_paused
 from verify.files.datapaths import datapath_text
 from verify.files.onnx import activations, arithmetic, folding, plumbing, quantisation
 from verify.files.onnx.call import Build, Call, Tensor, Translator

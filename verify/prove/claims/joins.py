@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +46,16 @@ class _Table:
         return int(self.rows.shape[1])
 
 
+class _Logic(NamedTuple):
+    """What one step evaluates."""
+
+    circuit: Circuit
+    inputs: list[int]
+    """All its variables' nodes, in the order of the factors' signals."""
+    selected: int
+    kept: Sequence[int]
+
+
 def enumerate_joins(obligation: Obligation, steps: Sequence[Join], most_work: float) -> Assignment | None:
     """A counterexample to an obligation without cells, or None. No step may cost more than so many gates × cases."""
     circuit = obligation.circuit
@@ -55,16 +66,20 @@ def enumerate_joins(obligation: Obligation, steps: Sequence[Join], most_work: fl
         chunks = [free[first : first + _FACTOR_VARIABLES] for first in range(0, len(free), _FACTOR_VARIABLES)]
         factors = [*(_Table(nodes, _all_values(len(nodes))) for nodes in chunks), *(tables[i] for i in step.steps)]
         factors = sorted(factors, key=len, reverse=True) or [_Table([], _all_values(0))]
-        window = Window(circuit, [node for factor in factors for node in factor.nodes], {})
-        wanted = window.copy([literal for literal in obligation.assumptions if owner[literal >> 1] == index])
-        is_last = index == len(steps) - 1
-        if is_last:
-            wanted.append(window.circuit.all_(window.copy(obligation.goals)) ^ 1)
-        kept = window.copy([2 * node for node in needed[index]])
-        selected = window.circuit.all_(wanted)
-        if prod(map(len, factors)) * (len(window.circuit) + CASE_OVERHEAD) > most_work:
+        leaves, is_last = [node for factor in factors for node in factor.nodes], index == len(steps) - 1
+        assumed = [literal for literal in obligation.assumptions if owner[literal >> 1] == index]
+        roots = [assumed, obligation.goals if is_last else (), [2 * node for node in needed[index]]]
+        if len(steps) == 1:
+            logic = circuit.clone()
+        else:
+            window = Window(circuit, leaves, {})
+            logic, roots = window.circuit, list(map(window.copy, roots))
+            leaves = [literal >> 1 for literal in logic.variables]
+        conditions, goals, kept = roots
+        selected = logic.all_([*conditions, logic.all_(goals) ^ 1] if is_last else conditions)
+        if prod(map(len, factors)) * (len(logic) + CASE_OVERHEAD) > most_work:
             raise TooManyCases
-        tables.append(_project(window.circuit, factors, selected, kept, needed[index], just_one=is_last))
+        tables.append(_project(_Logic(logic, leaves, selected, kept), factors, needed[index], just_one=is_last))
         if not len(tables[-1]):
             return None
     return _trace(circuit, tables[-1])
@@ -111,7 +126,7 @@ def _all_values(count: int) -> Bits:
     return (np.arange(1 << count) >> np.arange(count)[:, None] & 1).astype(np.uint8)
 
 
-def _blocks(circuit: Circuit, factors: Sequence[_Table]) -> Iterator[tuple[Evaluator, Indexes, list[Indexes]]]:
+def _blocks(logic: _Logic, factors: Sequence[_Table]) -> Iterator[tuple[Evaluator, Indexes, list[Indexes]]]:
     """Evaluate every combination of rows. The first factor varies within a word, and the others from word to word.
 
     Yields, for each word of a block, the first factor's row in its lane 0 and the other factors' rows. Indexes wrap
@@ -123,7 +138,7 @@ def _blocks(circuit: Circuit, factors: Sequence[_Table]) -> Iterator[tuple[Evalu
     shape = (*map(len, factors[1:]), planes.shape[1])
     total = prod(shape)
     words = min(total + -total % 4, _BLOCK_WORDS)
-    evaluator, variables = Evaluator(circuit, words), np.array(circuit.variables, int) >> 1
+    evaluator, variables = Evaluator(logic.circuit, words), np.array(logic.inputs, int)
     for first in range(0, total, words):
         *outer, word = np.unravel_index(np.arange(first, first + words) % total, shape)
         parts = [planes[:, word], *(mask[:, rows] for mask, rows in zip(masks, outer, strict=True))]
@@ -132,14 +147,13 @@ def _blocks(circuit: Circuit, factors: Sequence[_Table]) -> Iterator[tuple[Evalu
         yield evaluator, 64 * word, outer
 
 
-def _project(
-    circuit: Circuit, factors: Sequence[_Table], selected: int, kept: list[int], nodes: list[int], *, just_one: bool
-) -> _Table:
+def _project(logic: _Logic, factors: Sequence[_Table], nodes: list[int], *, just_one: bool) -> _Table:
     """The distinct values of the kept literals over the combinations of rows in which `selected` is true."""
+    kept = logic.kept
     packed = np.zeros((len(kept) // 64 + 1, 0), np.uint64)
     choices = np.zeros((len(factors), 0), np.int64)
-    for evaluator, first_rows, outer in _blocks(circuit, factors):
-        mask = evaluator.read([selected])
+    for evaluator, first_rows, outer in _blocks(logic, factors):
+        mask = evaluator.read([logic.selected])
         if not mask.any():
             continue
         lanes = np.flatnonzero(to_bits(mask)[0])

@@ -28,8 +28,8 @@ def needles_in(circuit: Circuit, most: int) -> Iterator[list[int]]:
         queue, seen = [needle], {needle}
         for literal in queue:
             if circuit.left[node := literal >> 1]:
-                queue += (operands := {circuit.left[node], circuit.right[node]} - seen)
-                seen |= operands
+                queue += (unseen := {circuit.left[node], circuit.right[node]} - seen)
+                seen |= unseen
         yield [literal for literal in queue if not circuit.left[literal >> 1]]
 
 

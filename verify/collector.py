@@ -1,8 +1,13 @@
-"""Keeping Python's cycle collector out of the readers' way."""
+"""Keeping Python's cycle collector out of the way."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+
+def collect_rarely() -> None:
+    """For a process of our own. It makes millions of objects and hardly any cycles."""
+    gc.set_threshold(200_000, 100, 1000)
 
 
 @contextmanager
