@@ -1,6 +1,5 @@
 """Answer one obligation as it stands, without looking for operators in it."""
 
-import time
 from collections.abc import Sequence
 from math import inf
 
@@ -12,7 +11,7 @@ from verify.prove.claims.joins import CASE_OVERHEAD, TooManyCases, enumerate_joi
 from verify.prove.claims.obligation import ByEnumeration, ByGates, BySolver, BySweep, Claim, Join, Obligation
 from verify.prove.claims.screening import affordable_lanes, counterexamples, random_assignments
 from verify.prove.claims.significands import merge_significand_products
-from verify.prove.claims.sweeping import Classes, after_merges, sweep
+from verify.prove.claims.sweeping import Classes, Patience, after_merges, sweep
 from verify.prove.patterns import Bits
 from verify.solvers import Backend, new_solver
 
@@ -110,15 +109,15 @@ def answer(claim: Claim, backend: Backend, threads: int) -> None:
 
 def answer_gates(claim: Claim, samples: Bits, threads: int) -> None:
     """Sweep and solve with growing budgets, until trying every case would be quicker than going on."""
-    began, conflicts, chain = time.process_time(), 100, [claim]
+    conflicts, chain = 100, [claim]
     solve(claim, "sat", _FIRST_CONFLICTS)
+    patience = Patience(_seconds_to_exhaust(claim.obligation, threads) / 8)
     while (last := chain[-1]).is_open:
         obligation = last.obligation
-        deadline = began + _seconds_to_exhaust(obligation, threads) / 8
-        if time.process_time() + 0.1 > deadline:
+        if patience.seconds_left < 0.1:
             _exhaust(last, threads)
             break
-        if merges := sweep(obligation, Classes(obligation, samples), conflicts, deadline):
+        if merges := sweep(obligation, Classes(obligation, samples), conflicts, patience):
             chain.append(Claim(after_merges(obligation, merges)))
             last.method = BySweep(tuple(merges), chain[-1])
         solve(chain[-1], "sat", 20 * conflicts)

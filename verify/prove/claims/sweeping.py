@@ -15,6 +15,20 @@ from verify.solvers import new_solver
 _LANES = 1024
 
 
+class Patience:
+    """An allowance of processor time that work which paid off does not use up."""
+
+    def __init__(self, seconds: float) -> None:
+        self._deadline = time.process_time() + seconds
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.process_time()
+
+    def forgive_since(self, began: float) -> None:
+        self._deadline += time.process_time() - began
+
+
 class Classes:
     """Nodes that agree, up to negation, on every assignment seen so far that meets the assumptions."""
 
@@ -64,7 +78,7 @@ class Classes:
         self._members, self._digests = members[shared], self._digests[shared]
 
 
-def sweep(obligation: Obligation, classes: Classes, conflicts: int, deadline: float) -> list[tuple[int, int]]:
+def sweep(obligation: Obligation, classes: Classes, conflicts: int, patience: Patience) -> list[tuple[int, int]]:
     """Merges that hold under the assumptions, in order, for an obligation without cells."""
     source, merged = obligation.circuit, Circuit()
     image = [FALSE] * len(source)
@@ -82,8 +96,9 @@ def sweep(obligation: Obligation, classes: Classes, conflicts: int, deadline: fl
             mine, theirs = image[node], image[leader >> 1] ^ leader & 1
             if mine == theirs:
                 break
-            if time.process_time() > deadline:
+            if patience.seconds_left < 0:
                 return merges
+            began = time.process_time()
             differ = solver.solve([mine, theirs ^ 1], conflicts)
             if differ is False:
                 solver.add_clause([mine ^ 1, theirs])
@@ -92,6 +107,7 @@ def sweep(obligation: Obligation, classes: Classes, conflicts: int, deadline: fl
                 solver.add_clause([mine, theirs ^ 1])
                 merges.append((node, leader))
                 image[node] = theirs
+                patience.forgive_since(began)
             elif differ:
                 classes.separate(solver.values(merged.variables))
             if classes.leaders[node] == leader:
