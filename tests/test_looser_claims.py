@@ -192,10 +192,60 @@ def test_a_disjunction_is_the_union_of_its_boxes(shell):
         (DECLARED + "(assert (or (<= X_0 1) (>= X_0 2)))" * 11, "more boxes than the limit"),
         (DECLARED + "(" * 10**5, "nested past the limit"),
         ("(vnnlib-version <2.0>)", "only version 1"),
+        (DECLARED + "(assert (<= X_1 70000))", "the bound 70000 of X_1 overflows float16"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_bad_property_is_refused(shell, text, cause):
     with pytest.raises(InputError) as error:
         region(text)
     assert cause in str(error.value) and "p.vnnlib" in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "box", "reached"),
+    [
+        ("fixed(8,4) (saturating)", "(>= X_0 8) (<= X_0 9)", "7.9375"),
+        ("fixed(8,4) (saturating)", "(> X_0 -20) (< X_0 -8)", "-8"),
+        ("float8_e4m3", "(>= X_0 241) (<= X_0 245)", "240"),
+        ("float8_e4m3", "(> X_0 4) (< X_0 4.1)", "4"),
+    ],
+)
+def test_a_box_that_holds_no_number_is_not_dropped(shell, numbers, box, reached):
+    Path("n.json").write_text(json.dumps(network(numbers, [[[1, 0]]])))
+    Path("p.vnnlib").write_text(f"(declare-const X_0 Real) (assert (or (and (>= X_0 0) (<= X_0 1)) (and {box})))")
+    pair = load_pair("n.json", "n.json", vnnlib="p.vnnlib")
+    (link,) = pair.inputs
+    for value, is_inside in ((reached, True), ("1", True), ("2", False)):
+        code = link.number.round(Fraction(value))
+        assert (contains(link, code) and meets_assumption(pair, [code])) == is_inside
+
+
+@pytest.mark.parametrize("files", [("small.json", "eight.json"), ("eight.json", "small.json")])
+def test_bounds_are_rounded_for_both_sides(shell, files):
+    Path("p.vnnlib").write_text(f"{DECLARED}(assert (>= X_0 0.7)) (assert (<= X_0 1))")
+    assert load_pair(*files, vnnlib="p.vnnlib").inputs[0].range == (Fraction("0.6875"), 1)
+
+
+def test_a_region_does_not_replace_the_value_of_the_rest(shell):
+    Path("p.vnnlib").write_text(DECLARED)
+    Path("n.json").write_text(json.dumps(network("float16", dense(1, 2))))
+    assert "cannot go with --rest" in shell("equiv n.json small.json --shared --rest 0 --vnnlib p.vnnlib", 2)
+
+
+def test_a_range_need_hold_no_number_of_the_narrow_side(shell):
+    ranged = network("float16", dense(2, 2))
+    ranged["nodes"][0]["range"] = [1.01, 1.02]
+    Path("n.json").write_text(json.dumps(ranged))
+    assert "holds no number that both" in shell("equiv n.json eight.json", 2)
+    shell("equiv n.json eight.json --compare abs:1 --range x1=0:1")
+
+
+@pytest.mark.parametrize("form", ["dimacs --bound 1", "smt2 --bound 1", "aiger"])
+def test_an_export_states_what_narrows_its_claim(shell, form):
+    options = "--compare abs:0.5 --range 0:1 --assume 'x0 > x1'"
+    printed = shell(f"export small.json eight.json {options} --format {form} -o problem")
+    for text in (printed, Path("problem").read_text("latin-1")):
+        assert all(
+            each in text for each in ("no claim of equality", "x0, x1 in [0, 1]", "x0 > x1", "that there is any.")
+        )

@@ -42,6 +42,7 @@ FILES = {
     "relu.json": network(["y"], ["x"], [("y", {"x": 1}, {"activation": "relu"})]),
     "same.json": network(["y"], ["x"], [("y", {"x": 1}, {})]),
     "minus.json": network(["y"], ["x"], [("y", {"x": -1}, {"bias": "-0.0"})]),
+    "minus_u.json": network(["y"], ["u"], [("y", {"u": -1}, {"bias": "-0.0"})]),
     "count.json": network(["n"], ["x"], [("n", {"n": 1}, {"bias": 0.5}), ("m", {"n": 1}, {})]),
     "and.json": network(["y"], ["a", "b"], [("y", {"a": 1, "b": 1}, {"bias": -1})]),
     "and.bnl": "input a b\nprint y\nattention rounds 1\na := a\nb := b\ny(0) := 0\ny := a & b",
@@ -60,6 +61,12 @@ FILES = {
     "free.aag": "aag 2 1 1 1 0\n2\n4 2 4\n4\ni0 d\nl0 q\no0 y\n",
     "up.bench": negation("x", "y", (0, 1, 2, 3)),
     "down.bench": negation("p", "q", (3, 2, 1, 0)),
+    "twice.json": network(["y", "y"], ["x"], [("y", {"x": 1}, {})]),
+    "both.bench": negation("x", "p", range(4)) + "".join(f"\nOUTPUT(q[{i}])\nq[{i}] = NOT(x[{i}])" for i in range(4)),
+    "one.json": network(["y"], ["x"], [("y", {}, {"bias": 1})]),
+    "step.json": network(["y"], ["x", "e"], [("y", {"e": 1}, {"activation": "heaviside"})]),
+    "low.bnl": "input a b c d\nprint z z z a\na := a\nb := b\nc := c\nd := d\nz(0) := 0\nz := 0",
+    "wide.bnl": "input a b c d\nprint z a a a\na := a\nb := b\nc := c\nd := d\nz(0) := 0\nz := 0",
     "old.bnet": "a, a\nb, a & !c\nc, b",
     "new.bnet": "c, b\nb, a & !c & !drug\na, a\ndrug, drug",
     "case.bnet": "a, a\nC, b\nb, a & !C",
@@ -133,6 +140,10 @@ VERDICTS = [
     ("old.bnet new.bnet --shared --rest 1", 1),
     ("old.bnet new.bnet --shared --assume '!drug'", 0),
     ("old.bnet new.bnet --shared --fix a=0", 0),
+    ("one.json step.json --shared --rest 1 --range 1:2", 0),
+    ("one.json step.json --shared --rest 0 --range 1:2", 1),
+    ("low.bnl low.bnl --numbers 'ufixed(4,0)'", 0),
+    ("low.bnl wide.bnl --numbers 'ufixed(4,0)' --pair position", 1),
 ]
 
 
@@ -202,6 +213,14 @@ REFUSALS = [
     ("old.bnet old.bnet --shared", "--shared has no effect"),
     ("old.bnet new.bnet --rest 0", "goes with --shared"),
     ("old.bnet new.bnet --shared --rest 0 --fix drug=0", "--rest has no effect"),
+    ("one.json step.json --shared --rest 0 --range e=1:2", '--range and --rest both give "e"'),
+    ("low.bnl wide.bnl --numbers 'ufixed(4,0)'", 'low.bnl: the output "z" is listed more than once'),
+    ("twice.json both.bench --bus 'y=p[3:0]'", 'the several outputs named "y"'),
+    ("up.bench up.bench --numbers E2M1 --bus 'x=X[0:3]'", '--bus "x=X[0:3]" names no port'),
+    ("up.bench up.bench --range x=1:10", 'the inputs "x" are bits'),
+    ("relu.json same.json --a-range x=-1:1 --range 0:1", "cannot go with --a-range"),
+    ("old.bnet case.bnet --map c=C --fix c=0,C=1", "two values"),
+    ("minus.json minus_u.json --map x=u --range x=0:1 --range u=0:2", "one input two ranges"),
 ]
 
 

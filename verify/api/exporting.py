@@ -10,10 +10,13 @@ from verify.errors import InputError
 from verify.files.output import write_atomically
 from verify.model.limits import MOST_ROUND
 from verify.model.wording import unknown
+from verify.report.verdict import pairing_facts
 from verify.system.export import bounded_formula, safety_problem
 from verify.system.pair import make_pair
 
 ExportFormat = Literal["dimacs", "smt2", "aiger"]
+
+_CONDITIONS = ("range", "domain", "assuming", "note")
 
 
 def export(
@@ -39,12 +42,13 @@ def export(
         raise InputError("the machines have no output port, so there is nothing to compare")
     try:
         pair = make_pair(correspondence)
+        conditions = [f"{label}: {text}" for label, text in pairing_facts(correspondence) if label in _CONDITIONS]
         if format == "aiger":
-            problem = safety_problem(pair, bound, patience)
+            problem = safety_problem(pair, bound, patience, conditions)
         elif bound is None:
             raise InputError(f"--format {format} needs --bound; for all rounds, use --format aiger")
         else:
-            problem = bounded_formula(pair, format, bound, steps)
+            problem = bounded_formula(pair, format, bound, steps, conditions)
     except TooLarge as error:
         raise InputError(str(error)) from None
     write_atomically(output, problem.data)

@@ -19,6 +19,7 @@ from verify.api.loading import (
     reader_of,
 )
 from verify.api.options import LoadOptions, PairOptions, as_list, check_keywords, flag, names_protocol
+from verify.api.tolerances import is_loose, with_tolerance
 from verify.errors import InputError
 from verify.files.conditions import blaming
 from verify.files.numerals import format_real
@@ -70,12 +71,11 @@ def load_pair(first: Source, second: Source, **options: Unpack[PairOptions]) -> 
         rest=options.get("rest"),
         latency=latency,
         hold_inputs=options.get("hold_inputs", False),
+        rounds_inputs=is_loose(options.get("compare")),
     )
     if logit:
         pair = replace(pair, notes=(*pair.notes, *_logit_notes(machines, logit)))
     if (comparison := options.get("compare")) is not None:
-        from verify.api.tolerances import with_tolerance
-
         pair = with_tolerance(pair, comparison)
     if ranges := ranges_of(options):
         if logit:
@@ -100,6 +100,9 @@ def load_sides(first: Source, second: Source, options: PairOptions) -> tuple[Mac
     own = [options.get("a") or LoadOptions(), options.get("b") or LoadOptions()]
     for each in own:
         check_keywords(each, LoadOptions.__optional_keys__)
+    for label, each in zip(_SIDES, own, strict=True):
+        for key in filter(options.get, ("range", "vnnlib") if each.get("range") else ()):
+            raise InputError(f"{flag(key)} is for both sides, so it cannot go with {flag(f'{label}_range')}")
     sources = {side: source for side, source in enumerate((first, second)) if source != ZERO}
     if not sources:
         raise InputError("only a circuit can be compared with 0")
@@ -166,10 +169,11 @@ class _Side:
 
     def _values(self, key: str, values: Mapping[str, Given]) -> dict[str, Given]:
         """A name must be on both sides, unless it is an input that this side simply lacks."""
-        names, ours = set(self._machine.names), {}
+        names, ours = set(self._machine.names), dict[str, Given]()
         for name, value in values.items():
             if (own := self._own_name(name)) in names or self._other is None:
-                ours[own] = value
+                if ours.setdefault(own, value) != value:
+                    raise InputError(f"{flag(key)} gives {quoted(own)} two values, under both its names")
                 continue
             is_misspelt = own.casefold() in map(str.casefold, names)
             if is_misspelt or name not in port_names(self._other, "input"):

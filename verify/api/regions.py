@@ -5,12 +5,13 @@ from dataclasses import replace
 from fractions import Fraction
 
 from bitblast.circuit import Circuit
-from bitblast.formats import Format, ranks_within
+from bitblast.formats import Format, Radix, ranks_within
 from bitblast.operators import width_of
 from verify.errors import InputError
+from verify.files.numerals import format_real
 from verify.files.text import read_text
-from verify.files.vnnlib import Bound, parse_vnnlib
-from verify.model.correspondence import Assumption, Correspondence
+from verify.files.vnnlib import Bound, Box, parse_vnnlib
+from verify.model.correspondence import Assumption, Correspondence, Link
 from verify.model.domain import domain_size, largest_value, least_value
 from verify.model.edits import Bounds
 from verify.model.wording import counted, printable, quoted, shortened
@@ -21,13 +22,15 @@ def with_region(pair: Correspondence, path: str | os.PathLike[str]) -> Correspon
     """X_i is the pair's input i. Several boxes become their hull for the ranges, and an assumption."""
     source = printable(os.fspath(path))
     region = parse_vnnlib(read_text(path), source)
-    formats = [link.number for link in pair.inputs if link.number]
-    if len(formats) != region.inputs:
-        have = counted(len(formats), "input number")
-        raise InputError(f"it declares {counted(region.inputs, 'input')}, but the pair has {have}", source)
     places = [place for place, link in enumerate(pair.inputs) if link.number]
+    numbers = [pair.inputs[place] for place in places]
+    if any(link.is_pinned for link in numbers):
+        raise InputError("--vnnlib gives every input its range, so it cannot go with --rest")
+    if len(numbers) != region.inputs:
+        have = counted(len(numbers), "input number")
+        raise InputError(f"it declares {counted(region.inputs, 'input')}, but the pair has {have}", source)
     moved: dict[int, None] = {}
-    cases = (_ranges(formats, region.common + box, moved) for box in region.boxes)
+    cases = (_ranges(numbers, region.common + box, moved, source) for box in region.boxes)
     if not (boxes := list(dict.fromkeys(filter(None, cases)))):
         raise InputError("no input meets its bounds", source)
     links = list(pair.inputs)
@@ -48,24 +51,39 @@ def with_region(pair: Correspondence, path: str | os.PathLike[str]) -> Correspon
     return pair if len(boxes) == 1 else replace(pair, assumption=_in_some_box(pair, boxes, source))
 
 
-def _ranges(formats: list[Format], bounds: list[Bound], moved: dict[int, None]) -> tuple[Bounds, ...] | None:
+def _ranges(links: list[Link], box: Box, moved: dict[int, None], source: str) -> tuple[Bounds, ...] | None:
     """The numbers that the box's reals round to; None for an empty box. `moved` gains the inputs that this widens."""
-    ends = [[least_value(number), largest_value(number)] for number in formats]
-    for index, is_upper, value, _ in bounds:
-        ends[index][is_upper] = (min if is_upper else max)(ends[index][is_upper], value)
-    strict = {(each.input, each.is_upper, each.value) for each in bounds if each.is_strict}
-    ranges, widened = [], []
-    for index, (number, (low, high)) in enumerate(zip(formats, ends, strict=True)):
-        is_low_strict, is_high_strict = (index, False, low) in strict, (index, True, high) in strict
-        if low > high or (low == high and (is_low_strict or is_high_strict)):
+    tightest: dict[tuple[int, bool], Bound] = {}
+    for bound in sorted(box, key=lambda each: (-each.value if each.is_upper else each.value, each.is_strict)):
+        tightest[bound.input, bound.is_upper] = bound
+    ends = [(tightest.get((index, False)), tightest.get((index, True))) for index in range(len(links))]
+    for low, high in ends:
+        if low and high and (low.value > high.value or (low.value == high.value and (low.is_strict or high.is_strict))):
             return None
-        first, last = _rounded_end(number, low, 1, is_low_strict), _rounded_end(number, high, -1, is_high_strict)
-        if not ranks_within(number, first, last):
-            return None
-        ranges.append((first, last))
-        widened += [index] * (first < low or last > high)
-    moved.update(dict.fromkeys(widened))
+    ranges = []
+    for index, (link, (low, high)) in enumerate(zip(links, ends, strict=True)):
+        formats = {side.number for side in link.sides if side.number}
+        firsts, lasts = zip(*(_rounded_ends(number, low, high, source) for number in formats), strict=True)
+        ranges.append((min(firsts), max(lasts)))
+        if (low and min(firsts) < low.value) or (high and max(lasts) > high.value):
+            moved[index] = None
     return tuple(ranges)
+
+
+def _rounded_ends(number: Format, low: Bound | None, high: Bound | None, source: str) -> Bounds:
+    """There is always a number between them: strictness is dropped where it would leave none."""
+    for bound in filter(None, (low, high)):
+        if number.overflows(bound.value) and not (isinstance(number, Radix) or number.saturate):
+            cause = f"the bound {format_real(bound.value)} of X_{bound.input} overflows {number}"
+            raise InputError(f"{cause}; narrow it, or leave it out to take every finite number on that side", source)
+
+    def ends(heeds_strictness: bool) -> Bounds:
+        first = _rounded_end(number, low.value, 1, low.is_strict and heeds_strictness) if low else least_value(number)
+        if high is None:
+            return first, largest_value(number)
+        return first, _rounded_end(number, high.value, -1, high.is_strict and heeds_strictness)
+
+    return ends(bool(ranks_within(number, *ends(True))))
 
 
 def _rounded_end(number: Format, bound: Fraction, inward: int, is_strict: bool) -> Fraction:
@@ -74,7 +92,8 @@ def _rounded_end(number: Format, bound: Fraction, inward: int, is_strict: bool) 
     if (outside := inward * (bound - _value(number, rank))) < 0:
         return bound
     # A strict bound leaves out the number that it names, and the one that only a tie at the bound would give.
-    is_left_out = is_strict and outside in (0, abs(_value(number, rank + inward) - bound))
+    has_neighbour = rank + inward in number.ranks
+    is_left_out = is_strict and has_neighbour and outside in (0, abs(_value(number, rank + inward) - bound))
     return _value(number, rank + inward * is_left_out)
 
 

@@ -8,12 +8,15 @@ from verify.errors import InputError
 from verify.files.conditions import blaming
 from verify.files.numerals import format_real
 from verify.files.values import finite
-from verify.model.correspondence import Correspondence, Link
-from verify.model.domain import holding_both
+from verify.model.correspondence import Correspondence
 from verify.model.tolerance import Tolerance, narrower_side
 from verify.model.wording import counted
 
 _CHOICES = "expected exact, argmax, abs:E (as in abs:0.01) or ulp:N (as in ulp:2)"
+
+
+def is_loose(text: str | None) -> bool:
+    return text is not None and text.strip().lower() != "exact"
 
 
 def with_tolerance(pair: Correspondence, text: str) -> Correspondence:
@@ -21,7 +24,7 @@ def with_tolerance(pair: Correspondence, text: str) -> Correspondence:
     with blaming("--compare", text):
         if kind not in (("abs", "ulp") if given else ("exact", "argmax")) or (colon and not given):
             raise InputError(_CHOICES)
-        if kind == "exact" or not pair.outputs:
+        if not is_loose(text) or not pair.outputs:
             return pair
         first, second = (side.number for side in pair.outputs[0].sides)
         if first is None or second is None:
@@ -32,15 +35,14 @@ def with_tolerance(pair: Correspondence, text: str) -> Correspondence:
             raise InputError("a distance cannot be negative")
         else:
             tolerance = (_distance if kind == "abs" else _steps)(amount, first, second)
-    inputs = tuple(map(_rounded_for_each_side, pair.inputs))
     casts = dict.fromkeys(
         f"the inputs are {side.number} numbers, and {label} is given them rounded to {side.cast}"
-        for link in inputs
+        for link in pair.inputs
         for label, side in zip("AB", link.sides, strict=True)
         if side.cast
     )
     claim = f"the claim is not equality, only that {tolerance.claim}"
-    return replace(pair, inputs=inputs, tolerance=tolerance, notes=(*pair.notes, claim, *casts))
+    return replace(pair, tolerance=tolerance, notes=(*pair.notes, claim, *casts))
 
 
 def _argmax(count: int) -> Tolerance:
@@ -65,13 +67,3 @@ def _steps(amount: Fraction, first: Format, second: Format) -> Tolerance:
     shown = f"{counted(int(amount), 'ulp')} of {(first, second)[narrower_side(first, second)]}"
     claim, fault = f"the outputs differ by at most {shown}", f"differs by more than {shown}"
     return Tolerance("ulp", amount, f"ulp:{format_real(amount)}", claim, fault)
-
-
-def _rounded_for_each_side(link: Link) -> Link:
-    """A quantised model is used on inputs that its format lacks, so the few that both formats hold are not enough."""
-    first, second = (side.number for side in link.sides)
-    if first is None or second is None or first == second or isinstance(first, Radix) or isinstance(second, Radix):
-        return link
-    wide = holding_both(first, second)
-    a, b = (side if side.number == wide else replace(side, number=wide, cast=side.number) for side in link.sides)
-    return replace(link, sides=(a, b))

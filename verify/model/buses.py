@@ -24,6 +24,8 @@ class Bus(NamedTuple):
     """Positions among the ports, most significant first."""
     text: str
     """The ports as `--bus` would spell them."""
+    is_given: bool = False
+    """The user spelt it out."""
 
 
 def split_index(name: str) -> tuple[str, int] | None:
@@ -54,6 +56,8 @@ def group_bits(
     if len(names) % width or (numbers is not None and len(names) != width * len(numbers)):
         wanted = "whole numbers" if numbers is None else counted(len(numbers), "number")
         raise InputError(f"{counted(len(names), what)} cannot be {wanted} of {width} bits", source)
+    if repeated := [name for name in given if numbers is not None and numbers.count(name) > 1]:
+        raise InputError(f"--bus cannot tell apart the several {what}s named {quoted(repeated[0])}", source)
     chosen = {
         name: ports.take(name, text)
         for name, text in given.items()
@@ -107,7 +111,7 @@ class _Ports:
                 cause = f"{quoted(self.names[port])} is already a bit of {quoted(self.owners[port])}"
                 raise InputError(f"{option}: {cause}", self.source)
             self.owners[port] = name
-        return self._bus(name, ports)
+        return self._bus(name, ports)._replace(is_given=True)
 
     def infer(self) -> list[Bus]:
         """The numbers among the ports that were not taken."""

@@ -53,6 +53,8 @@ class Link:
     sides: tuple[Reading, Reading]
     range: tuple[Fraction, Fraction] | None = None
     """For an input: the exact bounds on its value (0 or 1 for a bit), ends included."""
+    is_pinned: bool = False
+    """`--rest` gave it its range of one value."""
 
     @property
     def number(self) -> Format | None:

@@ -96,7 +96,9 @@ class Harness:
                 raise InputError(f"{quoted(link.name)} arrives in several words, so it must take every bit pattern")
         if protocol.words > 1 and (pair.assumption or (isinstance(self._model, Netlist) and self._model.constraints)):
             raise InputError("an assumption needs the whole request in one word; --range works with several")
-        return replace(pair, protocol=protocol, notes=(*pair.notes, *_notes(protocol)))
+        ignored = [self._design.names[signal] for signal, option in self._owners.items() if option == "--ignore"]
+        notes = _notes(protocol) + ([f"ignored, and so not compared: {listed(ignored)}"] if ignored else [])
+        return replace(pair, protocol=protocol, notes=(*pair.notes, *notes))
 
     def _claim(self, signals: Sequence[int], option: str) -> None:
         for signal in signals:

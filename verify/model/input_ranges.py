@@ -1,6 +1,6 @@
 """The ranges of a pair's inputs, from its networks and from options."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -49,17 +49,32 @@ def with_input_ranges(pair: Correspondence, ranges: Mapping[str, Bounds]) -> Cor
     """These ranges replace the files'. One input's own goes before its group's, and that before every number's."""
     links = list(pair.inputs)
     whole = {name: link for name, (link, bit) in places_by_name(pair, "input").items() if bit is None}
+    named: dict[int, str] = {}
     for name in sorted(ranges, key=lambda name: (name in whole, name != EVERY_INPUT, len(name))):
         if name in whole:
             chosen = [whole[name]]
-        elif name == EVERY_INPUT:
-            if not (chosen := [index for index, link in enumerate(links) if link.number]):
-                raise InputError("--range has no effect, since the inputs are bits; see --assume, --fix and --numbers")
-        elif not (chosen := [link for each, link in whole.items() if stem(each) == name]):
-            raise InputError(f"--range: no input is named {quoted(name)}{did_you_mean(name, whole)}")
+            if links[whole[name]].is_pinned:
+                raise InputError(f"--range and --rest both give {quoted(name)} its values")
+            if ranges[other := named.setdefault(whole[name], name)] != ranges[name]:
+                raise InputError(f"--range gives one input two ranges, as {quoted(other)} and as {quoted(name)}")
+        else:
+            chosen = _group(name, links, whole)
         for index in chosen:
             links[index] = _within(links[index], ranges[name], None, f"input {quoted(links[index].name)}")
     return replace(pair, inputs=tuple(links))
+
+
+def _group(name: str, links: Sequence[Link], whole: Mapping[str, int]) -> list[int]:
+    """The numbers that have this stem, or every number."""
+    members = range(len(links)) if name == EVERY_INPUT else [link for each, link in whole.items() if stem(each) == name]
+    if not members and name != EVERY_INPUT:
+        raise InputError(f"--range: no input is named {quoted(name)}{did_you_mean(name, whole)}")
+    if not (numbers := [index for index in members if links[index].number]):
+        inputs = "the inputs" if name == EVERY_INPUT else f"the inputs {quoted(name)}"
+        raise InputError(f"--range has no effect, since {inputs} are bits; see --assume, --fix and --numbers")
+    if not (free := [index for index in numbers if not links[index].is_pinned]):
+        raise InputError("--range has no effect, since --rest gives those inputs their value")
+    return free
 
 
 def _bits_within(network: Network, reading: Reading, bounds: Bounds, place: str) -> Bounds:

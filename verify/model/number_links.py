@@ -1,5 +1,6 @@
 """Numbers that a machine holds as bits, and the links that they make."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from bitblast.formats import Format
@@ -21,6 +22,7 @@ class NumberFinder:
             raise InputError("--bus names the ports, so it cannot go with --pair position")
         self._buses, self._by_position = buses, by_position
         self._bus_names: set[str] = set()
+        self._unused = dict(buses)
         self._notes: list[str] = []
 
     def numbers(
@@ -44,6 +46,9 @@ class NumberFinder:
             buses = _in_order(names, width, wanted)
         if isinstance(machine, Netlist) and buses:
             self._bus_names.update(bus.name for bus in buses)
+            for bus in buses:
+                if bus.is_given:
+                    self._unused.pop(bus.name, None)
             shown = shortened([f"{bus.name} = {bus.text}" for bus in buses])
             self._notes.append(f"{direction} numbers of {machine.source}, sign bit first: {shown}")
         return [bus._replace(ports=tuple(ports[bit] for bit in bus.ports)) for bus in buses]
@@ -71,6 +76,7 @@ class NumberFinder:
         ours, theirs = ([bit.sides[side].ports[0] for bit in bits] for side in (lead, 1 - lead))
         buses, partner = self.numbers(machines[lead], direction, number, ours), dict(zip(ours, theirs, strict=True))
         if by_name:
+            _require_no_repeats(machines, direction)
             others = [tuple(partner[port] for port in bus.ports) for bus in buses]
         else:
             others = [bus.ports for bus in self.numbers(machines[1 - lead], direction, number, theirs)]
@@ -79,12 +85,22 @@ class NumberFinder:
 
     def finish(self) -> list[str]:
         """Notes on what was inferred. Raises if a bus was given in vain."""
-        for name in self._buses:
+        for name, text in self._unused.items():
             if not self._bus_names:
                 raise InputError("--bus is for a circuit whose bits are read as numbers")
             if name not in self._bus_names:
                 raise InputError(f"--bus {quoted(name)} fits no number{did_you_mean(name, sorted(self._bus_names))}")
+            raise InputError(f"--bus {quoted(f'{name}={text}')} names no port")
         return self._notes
+
+
+def _require_no_repeats(machines: tuple[Machine, Machine], direction: Direction) -> None:
+    """A bit that is listed twice, as in padding, has two places in the numbers, and its name gives neither."""
+    ours, theirs = (port_names(machine, direction) for machine in machines)
+    for machine, names in zip(machines, (ours, theirs), strict=True):
+        if ours != theirs and (repeated := [name for name, times in Counter(names).items() if times > 1]):
+            cause = f"the {direction} {quoted(repeated[0])} is listed more than once, so names cannot place the bits"
+            raise InputError(f"{cause} of its numbers; use --pair position", machine.source)
 
 
 def _in_order(names: Sequence[str], width: int, wanted: list[str] | None) -> list[Bus]:

@@ -5,10 +5,11 @@ from dataclasses import replace
 from fractions import Fraction
 from types import MappingProxyType
 
-from bitblast.formats import Format
+from bitblast.formats import Format, Radix
 from bitblast.operators import width_of
-from verify.errors import InputError
+from verify.errors import InputError, InternalError
 from verify.model.correspondence import Correspondence, Link, Reading, Row
+from verify.model.domain import holding_both
 from verify.model.edits import noted, with_ports
 from verify.model.input_ranges import narrowed
 from verify.model.link_names import distinctly_named
@@ -40,8 +41,9 @@ def pair_ports(
     rest: int | None = None,
     latency: int | None = None,
     hold_inputs: bool = False,
+    rounds_inputs: bool = False,
 ) -> Correspondence:
-    """The options are those of `api.options.PairOptions`."""
+    """The options are those of `api.options.PairOptions`. With `rounds_inputs`, each side rounds a wider number."""
     networks = sum(isinstance(machine, Network) for machine in (first, second))
     as_bits = "--binary" if binary else "--logits" if logits else None
     if numbers is not None and networks:
@@ -76,8 +78,12 @@ def pair_ports(
         row, notes = Row.NUMBERS_TO_BITS, []
         links = {direction: finder.numbers_to_bits(machines, side, direction) for direction in DIRECTIONS}
 
+    if not shared:
+        _require_every_output(machines, links["output"])
     for link in links["input"]:
         _require_bits_fit(machines, link)
+    if rounds_inputs:
+        links["input"] = list(map(_rounded_for_each_side, links["input"]))
     latches = [range(each.port_count, len(each.inputs)) if isinstance(each, Netlist) else () for each in machines]
     unpaired = [range(len(port_signals(each, "input")), len(each.inputs)) for each in machines]
     inputs = [narrowed(link, machines) for link in links["input"]] + _one_sided(machines, unpaired, (_BIT, _BIT), None)
@@ -175,6 +181,23 @@ def _require_bits_fit(machines: Machines, link: Link) -> None:
             raise InputError(cause, machine.source)
 
 
+def _require_every_output(machines: Machines, links: Sequence[Link]) -> None:
+    for side, machine in enumerate(machines):
+        signals = [identity(machine, output) for output in machine.outputs]
+        if {signals[port] for link in links for port in link.sides[side].ports} != set(signals):
+            raise InternalError(f"an output of {machine.source} was left without a partner")
+
+
+def _rounded_for_each_side(link: Link) -> Link:
+    """A quantised model is used on inputs that its format lacks, so the few that both formats hold are not enough."""
+    first, second = (side.number for side in link.sides)
+    if first is None or second is None or first == second or isinstance(first, Radix) or isinstance(second, Radix):
+        return link
+    wide = holding_both(first, second)
+    a, b = (side if side.number == wide else replace(side, number=wide, cast=side.number) for side in link.sides)
+    return replace(link, sides=(a, b))
+
+
 def _one_for_one(
     machines: Machines, direction: Direction, partners: Sequence[tuple[int, int]], blanks: tuple[Reading, Reading]
 ) -> list[Link]:
@@ -196,7 +219,7 @@ def _one_sided(
         absent = Reading((), blank.number)
         for port in ports[side]:
             reading, name = replace(blank, ports=(port,)), f"{'AB'[side]}.{machine.names[machine.inputs[port]]}"
-            links.append(Link(name, (absent, reading) if side else (reading, absent), bounds))
+            links.append(Link(name, (absent, reading) if side else (reading, absent), bounds, bounds is not None))
     return links
 
 

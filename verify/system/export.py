@@ -29,7 +29,10 @@ class Problem(NamedTuple):
     """Sentences on what a solver's answer shows."""
 
 
-def bounded_formula(pair: Pair, syntax: Literal["dimacs", "smt2"], bound: int, steps: int | None) -> Problem:
+def bounded_formula(
+    pair: Pair, syntax: Literal["dimacs", "smt2"], bound: int, steps: int | None, conditions: Sequence[str] = ()
+) -> Problem:
+    """The `conditions` are texts that say what narrows the claim."""
     miter = side_by_side(pair, bound) or unrolled_product(pair, bound, _enough(steps, bound))
     if miter.outputs == 0 and not miter.lacks_partner:
         raise InputError(f"neither side gives an output by round {bound}, so the formula would compare nothing")
@@ -43,12 +46,13 @@ def bounded_formula(pair: Pair, syntax: Literal["dimacs", "smt2"], bound: int, s
     else:
         asserted.append(miter.differs)
         meaning = _exact_meaning(miter, bound) + [_LATER_CYCLES] * pair.in_lockstep
+    meaning += _caveats(pair, conditions)
     unknowns = [unknown(FIRST_UNKNOWN + place) for place in range(len(pair.setup.variables))]
     header = "".join(f"{comment} {line}\n" for line in _commentary(pair, meaning, unknowns))
     return Problem((header + write(circuit, asserted)).encode(), meaning)
 
 
-def safety_problem(pair: Pair, bound: int | None, patience: int | None) -> Problem:
+def safety_problem(pair: Pair, bound: int | None, patience: int | None, conditions: Sequence[str] = ()) -> Problem:
     """AIGER has only constant resets, so frame 0 takes the start from the inputs, and later frames ignore them."""
     product, circuit = make_product(pair, bound, patience), Circuit()
     parameters = circuit.word(len(pair.setup.variables))
@@ -70,7 +74,7 @@ def safety_problem(pair: Pair, bound: int | None, patience: int | None) -> Probl
     gates, (failure, *stored) = expand(circuit, [circuit.and_(valid, circuit.or_(bad, overdue)), TRUE, *stored])
     inputs, held = gates.variables[:input_count], gates.variables[input_count:]
     data = to_aiger(gates, inputs, [Latch(*latch, reset=0) for latch in zip(held, stored, strict=True)], [failure])
-    meaning = _safety_meaning(pair, bound, patience)
+    meaning = _safety_meaning(pair, bound, patience) + _caveats(pair, conditions)
     comment = _commentary(pair, meaning, [f"i{place}" for place in range(len(parameters))])
     return Problem(data + "".join(f"{line}\n" for line in ("c", *comment)).encode(), meaning)
 
@@ -131,6 +135,15 @@ def _safety_meaning(pair: Pair, bound: int | None, patience: int | None) -> list
         f"Safe: the two sides' output sequences are equal{scope}. It does not show that there is any output.",
         f"Unsafe: the input of frame 0 is a counterexample, or makes a side wait over {counted(patience, 'round')}.",
     ]
+
+
+def _caveats(pair: Pair, conditions: Sequence[str]) -> list[str]:
+    caveats = [f"It is subject to {json.dumps(text)}." for text in conditions]
+    if pair.is_restricted:
+        caveats.insert(0, "It covers the inputs that meet the assumptions, and does not show that there is any.")
+    if tolerance := pair.correspondence.tolerance:
+        caveats.insert(0, f"This is no claim of equality: outputs pass as equal if they meet {tolerance.text}.")
+    return caveats
 
 
 def _commentary(pair: Pair, meaning: Sequence[str], unknowns: Sequence[str]) -> list[str]:
