@@ -26,7 +26,7 @@ from verify.prove.claims.instances import as_instance
 from verify.prove.claims.joins import enumerate_joins
 from verify.prove.claims.obligation import ByGates, BySolver, Claim, Join, Obligation
 from verify.prove.claims.prover import Prover
-from verify.prove.claims.sweeping import Classes, Patience, after_merges, sweep
+from verify.prove.claims.sweeping import Classes, after_merges, sweep
 from verify.prove.segments.kernel import Cut, NeedsUnknown, Segment, SegmentProof, Unrollers, start_cut
 from verify.system.frame import UNKNOWN
 
@@ -141,7 +141,7 @@ def check_sweep(seed):
     """Gives the number of merges. A single sample leaves most of the proposed ones false."""
     obligation = without_cells(random_obligation(seed))
     samples = np.zeros((len(obligation.circuit.variables), 1), np.uint8)
-    merges = sweep(obligation, Classes(obligation, samples), 1, Patience(inf))
+    merges = sweep(obligation, Classes(obligation, samples), 1, inf).merges
     tables, assumed = truth_tables(obligation.circuit), refuting(replace(obligation, goals=(FALSE,)))
     assert not any((tables[2 * node] ^ tables[literal]) & assumed for node, literal in merges)
     assert refuting(after_merges(obligation, merges)) == refuting(obligation)

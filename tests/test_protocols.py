@@ -327,3 +327,8 @@ def test_a_certificate_with_a_bound_is_rejected():
     pair = make_pair(load_pair(model(), design, **options))
     document = unpack(run_engine(Engine.INDUCTION, Task(pair, None, wants_certificate=True)).certificate)
     assert "no bound" in judge(pair, pack(document | {"bound": 3})).fault
+
+
+def test_the_verdict_names_the_outputs_that_it_ignores():
+    design, options = one_at_a_time()
+    assert 'ignored, and so not compared: "idle"' in load_pair(model(), design, **options).notes

@@ -11,7 +11,7 @@ from verify.prove.claims.joins import CASE_OVERHEAD, TooManyCases, enumerate_joi
 from verify.prove.claims.obligation import ByEnumeration, ByGates, BySolver, BySweep, Claim, Join, Obligation
 from verify.prove.claims.screening import affordable_lanes, counterexamples, random_assignments
 from verify.prove.claims.significands import merge_significand_products
-from verify.prove.claims.sweeping import Classes, Patience, after_merges, sweep
+from verify.prove.claims.sweeping import Classes, after_merges, sweep
 from verify.prove.patterns import Bits
 from verify.solvers import Backend, new_solver
 
@@ -23,6 +23,7 @@ _QUICK_CONFLICTS = 200
 _INTEGER_PATIENCE = 10
 _FIRST_CONFLICTS = 300
 _QUICK_GATES = 2000
+_CONFLICTS_A_SECOND = 30_000
 _COMPILED_WORK_A_SECOND = 3e12
 
 
@@ -111,16 +112,18 @@ def answer_gates(claim: Claim, samples: Bits, threads: int) -> None:
     """Sweep and solve with growing budgets, until trying every case would be quicker than going on."""
     conflicts, chain = 100, [claim]
     solve(claim, "sat", _FIRST_CONFLICTS)
-    patience = Patience(_seconds_to_exhaust(claim.obligation, threads) / 8)
+    patience = _seconds_to_exhaust(claim.obligation, threads) / 8 * _CONFLICTS_A_SECOND
     while (last := chain[-1]).is_open:
         obligation = last.obligation
-        if patience.seconds_left < 0.1:
+        if patience < _CONFLICTS_A_SECOND / 10:
             _exhaust(last, threads)
             break
-        if merges := sweep(obligation, Classes(obligation, samples), conflicts, patience):
+        merges, wasted = sweep(obligation, Classes(obligation, samples), conflicts, patience)
+        if merges:
             chain.append(Claim(after_merges(obligation, merges)))
             last.method = BySweep(tuple(merges), chain[-1])
         solve(chain[-1], "sat", 20 * conflicts)
+        patience -= wasted + 20 * conflicts
         conflicts *= 6
     if chain[-1].counterexample is not None:
         claim.method, claim.counterexample = None, chain[-1].counterexample

@@ -1,6 +1,6 @@
 """SAT sweeping: merge the gates that simulation cannot tell apart, from the inputs up, so that each proof is local."""
 
-import time
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,18 +15,11 @@ from verify.solvers import new_solver
 _LANES = 1024
 
 
-class Patience:
-    """An allowance of processor time that work which paid off does not use up."""
-
-    def __init__(self, seconds: float) -> None:
-        self._deadline = time.process_time() + seconds
-
-    @property
-    def seconds_left(self) -> float:
-        return self._deadline - time.process_time()
-
-    def forgive_since(self, began: float) -> None:
-        self._deadline += time.process_time() - began
+class Swept(NamedTuple):
+    merges: list[tuple[int, int]]
+    """They hold under the assumptions, in this order."""
+    wasted: int
+    """The conflicts of the solver's calls that gave no answer."""
 
 
 class Classes:
@@ -78,8 +71,8 @@ class Classes:
         self._members, self._digests = members[shared], self._digests[shared]
 
 
-def sweep(obligation: Obligation, classes: Classes, conflicts: int, patience: Patience) -> list[tuple[int, int]]:
-    """Merges that hold under the assumptions, in order, for an obligation without cells."""
+def sweep(obligation: Obligation, classes: Classes, conflicts: int, patience: float) -> Swept:
+    """For an obligation without cells. Each call may take `conflicts`, until more than `patience` are wasted."""
     source, merged = obligation.circuit, Circuit()
     image = [FALSE] * len(source)
     for literal in source.variables:
@@ -87,7 +80,7 @@ def sweep(obligation: Obligation, classes: Classes, conflicts: int, patience: Pa
     solver = new_solver(merged, "sat")
     for literal in merged.import_cone(source, obligation.assumptions, merged.variables):
         solver.add_clause([literal])
-    merges: list[tuple[int, int]] = []
+    merges, wasted = list[tuple[int, int]](), 0
     for node in source.cone(obligation.goals):
         if a := source.left[node]:
             b = source.right[node]
@@ -96,9 +89,6 @@ def sweep(obligation: Obligation, classes: Classes, conflicts: int, patience: Pa
             mine, theirs = image[node], image[leader >> 1] ^ leader & 1
             if mine == theirs:
                 break
-            if patience.seconds_left < 0:
-                return merges
-            began = time.process_time()
             differ = solver.solve([mine, theirs ^ 1], conflicts)
             if differ is False:
                 solver.add_clause([mine ^ 1, theirs])
@@ -107,12 +97,13 @@ def sweep(obligation: Obligation, classes: Classes, conflicts: int, patience: Pa
                 solver.add_clause([mine, theirs ^ 1])
                 merges.append((node, leader))
                 image[node] = theirs
-                patience.forgive_since(began)
             elif differ:
                 classes.separate(solver.values(merged.variables))
+            elif (wasted := wasted + conflicts) > patience:
+                return Swept(merges, wasted)
             if classes.leaders[node] == leader:
                 break
-    return merges
+    return Swept(merges, wasted)
 
 
 def after_merges(obligation: Obligation, merges: list[tuple[int, int]]) -> Obligation:
