@@ -1,5 +1,6 @@
 """What Verilog leaves undefined must not get the value that suits a proof."""
 
+import re
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -56,6 +57,92 @@ def test_an_undefined_result_may_be_anything(body, chosen, defined):
     sides = design(PLAIN, body), design(PLAIN, f"assign y = {chosen};", "model.v")
     assert equiv(*sides, jobs=1).verdict == "different"
     assert equiv(*sides, assume=defined, jobs=1).verdict == "equivalent"
+
+
+def values(body):
+    """The output for `s` from 0 to 3, with x where it is undefined. `n` is `s` as a signed number."""
+    netlist = design("input [1:0] s, output reg y", f"wire signed [1:0] n = s;\n{body}")
+    random = Random(0)
+    rests = [[random.getrandbits(1) for _ in range(netlist.unknown_count)] for _ in range(40)]
+    seen = [set(trace(netlist, [(s & 1, s >> 1, *rest) for rest in rests])) for s in range(4)]
+    return "".join("x" if len(each) > 1 else each.pop() for each in seen)
+
+
+@reads_verilog
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("always @* unique casez (s) 2'b1?: y = 0; 2'b?1: y = 1; default: y = 0; endcase", "010x"),
+        ("always @* begin y = 0; (* parallel_case *) case (1'b1) s[0]: ; s[1]: y = 1; endcase end", "001x"),
+        ("always @* begin y = 0; case (s) /* synopsys parallel_case */ 1: ; 1: y = 1; endcase end", "0x00"),
+        ("always @* unique case (1'b1) s[0], s[1]: y = 1; !s: y = 0; endcase", "0111"),
+        ("wire m [0:1]; assign m[0] = 0, m[1] = 1, y = m[s];", "01xx"),
+        ("wire m [0:1]; assign m[0] = 0, m[1] = 1, y = m[{s[1], 39'b0, s[0]}];", "01xx"),
+        ("wire m [0:1]; assign m[0] = 0, m[1] = 0, y = m[1'bx];", "xxxx"),
+        ("wire m [0:3]; assign {m[0], m[1], m[2], m[3]} = 5, y = m[n];", "01xx"),
+        ("wire m [0:3]; assign {m[0], m[1], m[2], m[3]} = 5, y = m[s + 2'd1];", "1010"),
+        ("reg m [0:1]; always @* begin m[0] = 0; m[1] = 0; m[s] = 1; y = m[1]; end", "0100"),
+        ("reg m [1:2]; always @* begin m[1] = 0; m[2] = 0; m[s] = 1; y = m[s]; end", "x11x"),
+        ("reg m [0:3]; integer k; initial for (k = 0; k < 4; k++) m[k] = k; assign y = m[n];", "01xx"),
+        ("reg m [-2:1]; integer k; initial for (k = -2; k < 2; k++) m[k] = k; assign y = m[n];", "0101"),
+        ("reg m [0:1][0:1]; integer k; initial for (k = 0; k < 4; k++) m[k/2][k%2] = k; assign y = m[0][s];", "01xx"),
+        (
+            "if (1) begin : b wire m [0:1]; for (genvar g = 0; g < 2; g++) assign m[g] = g; end assign y = b.m[s];",
+            "01xx",
+        ),
+    ],
+)
+def test_overlaps_and_indexes_that_yosys_would_lose(body, expected):
+    assert values(body) == expected
+
+
+@reads_verilog
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("always @* unique if (s[0]) y = 0; else if (s[1]) y = 1; else y = 0;", "001x"),
+        ("wire [1:0][1:0] v = 10; assign y = v[0][s];", "01xx"),
+        ("reg [1:0][1:0] v; always @* begin v = 0; v[0][s] = 1; y = |v[1]; end", "0000"),
+        ("typedef logic [1:0] row; row [1:0] v; assign v = 10, y = v[0][s];", "01xx"),
+        ("struct packed {logic [1:0] a, b;} v; assign v = 10, y = v.b[s];", "01xx"),
+        ("wire [1:0][3:0] v = 240; assign y = &v[s][3:1];\n`default_nettype none", "01xx"),
+        ("wire [1:0][3:0] v = 240; assign y = &v[0][s +: 2];", "design.v:3: a part-select"),
+        ("wire [1:0][3:0] v = 240; assign y = &v[0][4:3];", "design.v:3: a part-select"),
+        ("wire [1:0][3:0] v = 240; assign y = &v[0][s +: 2];\n`default_nettype none", "a part-select"),
+        ("typedef logic [1:0][3:0] grid; localparam grid v = 240; assign y = &v[1];", "v[1]: Yosys loses"),
+        ("reg m [0:1]; integer k; always @* begin k = 0; m[k++] = 1; y = k; end", "m[k++]: an index assigns"),
+    ],
+)
+def test_what_only_a_recent_yosys_reads(body, expected):
+    try:
+        assert values(body) == expected
+    except InputError as refusal:
+        if re.search("syntax error|Unsupported expression|use Yosys 0.69", refusal.cause):
+            pytest.skip("this Yosys is too old")
+        assert expected in str(refusal)
+
+
+@reads_verilog
+def test_a_typedef_whose_dimensions_are_lost_is_not_misread():
+    try:
+        assert values("typedef logic [1:0][3:0] grid; grid v; assign v = 240, y = &v[1];") == "1111"
+    except InputError as refusal:
+        assert re.search("without a typedef|syntax error", refusal.cause)
+
+
+@reads_verilog
+def test_a_write_at_a_negative_index_does_nothing():
+    body = "reg m [0:3]; initial m[3] = 0; always @(posedge clk) m[$signed({a, b})] <= 1; assign y = m[3];"
+    assert equiv(design(CLOCKED, body), "0", jobs=1).verdict == "equivalent"
+
+
+@reads_verilog
+def test_an_overlap_with_an_arm_that_holds_a_register_is_undefined():
+    start = "reg r = 0; assign y = r; always @(posedge clk)"
+    held = design(CLOCKED, f"{start} unique case (1'b1) a: ; b: r <= 1; default: ; endcase")
+    model = design(CLOCKED, f"{start} if (b) r <= 1;", "model.v")
+    assert equiv(held, model, jobs=1).verdict == "different"
+    assert equiv(held, model, assume="!(a & b)", jobs=1).verdict == "equivalent"
 
 
 @reads_verilog

@@ -25,19 +25,6 @@ module selection_out_of_range (A, B, Y);
   assign Y = value ^ ~is_inside & {Y_WIDTH{1'bx}};
 endmodule
 
-(* techmap_celltype = "$pmux" *)
-module overlapping_cases (A, B, S, Y);
-  parameter WIDTH = 1, S_WIDTH = 1;
-  input [WIDTH-1:0] A;
-  input [WIDTH*S_WIDTH-1:0] B;
-  input [S_WIDTH-1:0] S;
-  output [WIDTH-1:0] Y;
-  wire [WIDTH-1:0] value;
-  wire [S_WIDTH-1:0] less = S - 1'b1;
-  \$pmux #(.WIDTH(WIDTH), .S_WIDTH(S_WIDTH)) choice (.A(A), .B(B), .S(S), .Y(value));
-  assign Y = value ^ {WIDTH{|(S & less)}} & {WIDTH{1'bx}};
-endmodule
-
 (* techmap_celltype = "$mem_v2" *)
 module address_out_of_range (RD_CLK, RD_EN, RD_ARST, RD_SRST, RD_ADDR, RD_DATA, WR_CLK, WR_EN, WR_ADDR, WR_DATA);
   parameter MEMID = "", SIZE = 1, OFFSET = 0, ABITS = 1, WIDTH = 1, INIT = 0;
@@ -67,7 +54,7 @@ module address_out_of_range (RD_CLK, RD_EN, RD_ARST, RD_SRST, RD_ADDR, RD_DATA, 
   genvar port;
   for (port = 0; port < RD_PORTS; port = port + 1) begin
     wire [ABITS-1:0] address = RD_ADDR[port*ABITS+:ABITS], place = address - OFFSET;
-    wire is_outside = place >= SIZE || OFFSET > 0 && address < OFFSET;
+    wire is_outside = place >= SIZE || $signed(OFFSET) > 0 && address < OFFSET;
     assign RD_DATA[port*WIDTH+:WIDTH] = is_outside ? {WIDTH{1'bx}} : value[port*WIDTH+:WIDTH];
   end
 endmodule
