@@ -35,6 +35,7 @@ class Experiment(NamedTuple):
     flow: Flow
     network: Network | None
     """The changed network, if a network can express the change."""
+    is_one_operation: bool = False
 
 
 class _Tweak(NamedTuple):
@@ -73,7 +74,7 @@ def in_part(lab: Laboratory, suspects: Sequence[Step]) -> Iterator[Experiment]:
             yield _tweaked(lab, tweak, " in the additions", lambda _, each: each.role == "sum")
         for slot in sorted(altered, key=lambda slot: slot not in suspected)[:_MOST_SINGLE]:
             where = f" in {lab.base.labels[slot]} of {lab.network.names[altered[slot].node]}"
-            yield _tweaked(lab, tweak, where, _at_slot(slot))
+            yield _tweaked(lab, tweak, where, _at_slot(slot))._replace(is_one_operation=True)
 
 
 def in_nodes(lab: Laboratory, nodes: Sequence[int]) -> Iterator[Experiment]:

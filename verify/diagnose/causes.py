@@ -103,10 +103,26 @@ def leads(batch: Batch, difference: Difference, output: Place | None) -> Iterato
     if failures >= _FEWEST_FAILURES:
         experiments = chain(experiments, other_constants(lab, nodes[:1]), in_nodes(lab, nodes[1:]))
         experiments = chain(experiments, other_constants(lab, nodes[1:]))
-    if found := next((each for each in experiments if lab.matches(each.flow)), None):
+    if found := _likeliest(lab, tracer, (each for each in experiments if lab.matches(each.flow))):
         yield _confirmed(lab, tracer, found, place)
     elif cause := _pattern(lab, failures):
         yield Lead(None, cause)
+
+
+def _likeliest(lab: Laboratory, tracer: Tracer | None, matching: Iterator[Experiment]) -> Experiment | None:
+    """The first, but one that blames an operation goes last if the program has only that operation's right result.
+
+    Samples may not tell a fault in one operation from the same fault in the one before it.
+    """
+    doubtful = None
+    for experiment in matching:
+        if not (tracer and experiment.is_one_operation):
+            return experiment
+        first = islice(lab.differences(experiment.flow, range(len(lab.network.nodes)), Basis.EXPERIMENT), 1)
+        if any(tracer.holds(experiment.flow, new) or not tracer.holds(lab.base, old) for old, new, _ in first):
+            return experiment
+        doubtful = doubtful or experiment
+    return doubtful
 
 
 def _unprinted(right: tuple[Signal, ...], output: Place, program: Machine) -> tuple[Signal, ...]:
