@@ -641,7 +641,7 @@ def test_a_proof_needs_an_input_with_an_output():
 
 
 def test_a_witness_that_simulation_misses_is_still_stored():
-    needle = " & ".join(f"x{bit}" if bit % 3 else f"!x{bit}" for bit in range(40))
+    needle = " & ".join(f"(x{bit} ^ x{bit + 1})" for bit in range(39))
     pair = programs(*[f"{holding(40)}print x0\nattention when hit\nhit(0) := 0\nhit := {needle}"] * 2)
     assert unpack(certify(pair, Engine.BMC))["witness"] is None
     _, certificate = equivalence.decide(Task(pair, None, wants_certificate=True), math.inf, engines=[Engine.BMC])

@@ -24,6 +24,7 @@ from verify.prove.claims.obligation import Obligation
 from verify.prove.claims.prover import Prover
 from verify.prove.claims.screening import counterexamples
 from verify.prove.engines import run_engine
+from verify.prove.segments.kernel import Segment, Unrollers, start_cut
 from verify.prove.simulation import Simulation
 from verify.prove.task import Engine, Found, Task
 from verify.system.pair import make_pair
@@ -184,3 +185,18 @@ def test_induction_proves_a_flat_program_of_one_node(activation, attention):
     document = {"numbers": "float8_e5m2", "nodes": nodes, "outputs": ["x"], "attention": attention}
     network = parse_network(json.dumps(document | {"edges": [{"from": "x", "to": "x", "weight": 2}]}), "net.json")
     assert verdict(Engine.INDUCTION, make_pair(load_pair(network, to_program(network, flat=True)))) == "equivalent"
+
+
+def test_the_first_simulation_has_the_input_that_a_register_waits_for():
+    pair = programs(pipeline("y := x0", start=1), pipeline("y := needle ^ x0", start=1))
+    with pytest.raises(Found):
+        Simulation(Task(pair, None), seed=0).extend(1, 1 << 20)
+
+
+def test_a_round_is_not_unrolled_for_its_attention_alone():
+    pair = programs(*[pipeline("y := needle ^ x0", start=1)] * 2)
+    segment = Segment(Unrollers(pair), start_cut(pair), None)
+    assert segment.attention(segment.root, 0) == FALSE
+    assert len(segment.circuit) == len(pair.setup)
+    segment.step(segment.root, 0)
+    assert len(segment.circuit) > len(pair.setup)
