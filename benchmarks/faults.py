@@ -103,7 +103,7 @@ def is_whole(path: Path) -> bool:
                 return data.rstrip().endswith(b"</html>")
             case ".bnl":
                 return data == _compiled()
-    except (ValueError, EOFError, OSError, ElementTree.ParseError):
+    except ValueError, EOFError, OSError, ElementTree.ParseError:
         return False
     return path.suffix != ".tmp"
 

@@ -24,7 +24,7 @@ class Measurement:
     limit: float
 
     @staticmethod
-    def of(done: Run, answer: str, limit: float, uncharged: float = 0) -> "Measurement":
+    def of(done: Run, answer: str, limit: float, uncharged: float = 0) -> Measurement:
         answer = answer if done.ending == "exit" else done.ending
         return Measurement(answer, round(done.seconds - uncharged, 3), round(done.peak_bytes / 1e6), limit)
 

@@ -1,7 +1,6 @@
 """Running a command within limits, and measuring it together with all that it starts. Linux only."""
 
 import os
-import select
 import signal
 import subprocess
 import tempfile
@@ -10,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 from typing import Literal
 
 MOST_BYTES = 8 << 30
@@ -55,13 +54,19 @@ def run(command: Sequence[str | Path], limit: float, folder: Path | None = None,
             command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, start_new_session=True
         )
         ending: Literal["exit", "time-out", "out of memory"] = "exit"
-        exited, peak = os.pidfd_open(process.pid), 0
+        # It leaves the process to be reaped below, which gives what it used.
+        waiter, peak = Thread(target=os.waitid, args=(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)), 0
+        waiter.start()
+
+        def has_exited() -> bool:
+            waiter.join(_SAMPLING_SECONDS)
+            return not waiter.is_alive()
 
         def elapsed() -> float:
             return time.monotonic() - began if alone else _processor_seconds(process.pid)
 
         try:
-            while not select.select([exited], [], [], _SAMPLING_SECONDS)[0]:
+            while not has_exited():
                 if _interrupted.is_set():
                     raise KeyboardInterrupt
                 peak = max(peak, sum(map(_memory, _members(process.pid))))
@@ -71,9 +76,9 @@ def run(command: Sequence[str | Path], limit: float, folder: Path | None = None,
             seconds = elapsed()
         finally:
             _kill_session(process.pid)
+            waiter.join()
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
-            os.close(exited)
         output.seek(0)
         errors.seek(0)
         used = usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10

@@ -405,7 +405,7 @@ class Pair:
         """By the values of both sides' input ports."""
         cases = {}
         for inputs in self._inputs():
-            runs = tuple(map(Lasso, self.machines, inputs))
+            runs = tuple(map(Lasso, self.machines, inputs, strict=True))
             cases[inputs] = Case(runs, self._mismatch(runs))
         return cases
 
@@ -472,7 +472,7 @@ class Pair:
         return ((a, (a, b)) for a, b in product(self.formats[0].forms, self.formats[1].forms) if self._same(a, b))
 
     def _agree(self, first, second):
-        return all(map(self._same, first, second))
+        return all(map(self._same, first, second, strict=True))
 
     def _same(self, a, b):
         if not all(isinstance(numbers, Ieee) for numbers in self.formats):

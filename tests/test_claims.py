@@ -111,7 +111,7 @@ def check_compiled(seed, extra_variables):
     planted = ends[seed] if seed < 2 else [random.getrandbits(1) for _ in variables]
     values = simulate(circuit, planted, 1)
     # A chain of exclusive ors is one to one, so only the planted assignment gives all these values.
-    chain = [variables[0], *map(circuit.xor, variables, variables[1:])]
+    chain = [variables[0], *map(circuit.xor, variables, variables[1:], strict=False)]
     chained = simulate(circuit, planted, 1)
     needle = circuit.all_([*(bit ^ chained[bit] ^ 1 for bit in chain), *(bit ^ values[bit] ^ 1 for bit in signals)])
     never = circuit.and_(needle, signals[-1] ^ values[signals[-1]])

@@ -62,7 +62,7 @@ def test_screening_reaches_the_end_of_a_long_sum():
         term = circuit.apply(Operator(Kind.PRODUCT, (number, number), wide), word, factor)
         total = circuit.apply(Operator.of(Kind.SUM, wide), total, term)
     best = [127 if weight > 0 else -128 for weight in weights]
-    highest = constant_word(sum(map(int.__mul__, best, weights)), 16)
+    highest = constant_word(sum(map(int.__mul__, best, weights, strict=True)), 16)
     (reaches,) = circuit.apply(Operator.of(Kind.AT_LEAST, wide), total, highest)
     obligation = Obligation(circuit, (), (reaches ^ TRUE,))
     assert counterexamples(obligation, 256).shape[1] == 0

@@ -111,7 +111,10 @@ def random_question(seed):
     assumptions = [] if isinstance(number, Ieee) else [*cell(Kind.IS_CANONICAL, given)]
     if seed % 4:
         assumptions += *cell(Kind.AT_LEAST, given, constant()), *cell(Kind.AT_LEAST, constant(), given)
-    words = [given, *(tuple(map(circuit.mux, [bit] * number.width, constant(), constant())) for bit in bits)]
+    words = [
+        given,
+        *(tuple(map(circuit.mux, [bit] * number.width, constant(), constant(), strict=True)) for bit in bits),
+    ]
     for _ in range(random.randrange(1, 14)):
         a, b = random.choice(words[-3:]), random.choice([*words, constant()])
         match random.choice((*UNARY, *BINARY, Kind.ADD, Kind.ADD, Kind.SELECT, Kind.AT_LEAST, Kind.SAME)):

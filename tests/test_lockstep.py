@@ -91,7 +91,7 @@ def lock(code):
 
     def describe(logic, inputs, state):
         fits = [logic.equal(inputs, [word >> place & 1 for place in range(len(inputs))]) for word in code]
-        return list(map(logic.and_, (1, *state), fits)), [state[-1]]
+        return list(map(logic.and_, (1, *state), fits, strict=False)), [state[-1]]
 
     return circuit(12, [0] * len(code), describe)
 
@@ -116,7 +116,7 @@ def parity(pipelined):
             if stage % 2 if pipelined else stage < 3:
                 signals, following = list(state[len(following) :][: len(signals)]), following + signals
             else:
-                signals = list(map(logic.xor, signals[::2], signals[1::2]))
+                signals = list(map(logic.xor, signals[::2], signals[1::2], strict=False))
         return following, [logic.xor(logic.xor(*signals[:2]), signals[2])]
 
     return circuit(24, [0] * (21 if pipelined else 72), describe)

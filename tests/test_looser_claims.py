@@ -172,7 +172,7 @@ def test_a_disjunction_is_the_union_of_its_boxes(shell):
     )
     for x, y in product(range(-1, 10), repeat=2):
         codes = [pair.inputs[0].number.round(Fraction(each)) for each in (x, y)]
-        is_inside = all(map(contains, pair.inputs, codes)) and meets_assumption(pair, codes)
+        is_inside = all(map(contains, pair.inputs, codes, strict=True)) and meets_assumption(pair, codes)
         assert is_inside == ((x in (0, 1) and y in (0, 1, 3)) or (x in (3, 4) and y == 0))
 
 

@@ -196,7 +196,9 @@ def test_the_pytorch_layer_agrees_and_exports():
     z = pytorch.nary(*leaves)
     z.backward(torch.tensor(upstream))
     assert np.array_equal(z.detach().numpy(), nary.nary(y, theta))
-    assert all(map(np.allclose, (leaf.grad.numpy() for leaf in leaves), nary.gradients(y, theta, upstream)))
+    assert all(
+        map(np.allclose, (leaf.grad.numpy() for leaf in leaves), nary.gradients(y, theta, upstream), strict=True)
+    )
 
     torch.manual_seed(0)
     layers = pytorch.NaryLayer(3, 4, 2), pytorch.NaryLayer(4, 1, 3, bias=False)

@@ -245,7 +245,7 @@ def test_the_schema_refuses_what_the_reader_does(bad):
         (" \n", "the file is empty"),
         ('{"sum": 1, "sum": 1}', 'top level: the key "sum" is repeated'),
         ('{"nodes": [', "line 1, column 12: not valid JSON: the file ends too early"),
-        ('{"nodes": [1,\n]}', "not valid JSON: a comma cannot follow the last item"),
+        ('{"nodes": [1,\n]}', "line 1, column 13: not valid JSON: a comma cannot follow the last item"),
         ("{\n  // note\n}", 'line 2, column 3: not valid JSON: it has no comments; use a "description" key'),
         ("{'nodes': []}", "line 1, column 2: not valid JSON: strings go in straight double quotes"),
         ('{"input": True}', 'line 1, column 11: not valid JSON: expecting value at "True}"'),

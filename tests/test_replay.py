@@ -32,7 +32,7 @@ def test_replay_agrees_with_brute_force(seed):
     correspondence = pair.correspondence()
     domains = [[c for c in range(1 << width_of(link.number)) if contains(link, c)] for link in correspondence.inputs]
     inputs = {
-        codes: tuple(map(oracle_values, correspondence.machines, machine_inputs(correspondence, codes)))
+        codes: tuple(map(oracle_values, correspondence.machines, machine_inputs(correspondence, codes), strict=True))
         for codes in product(*domains)
     }
     assert set(inputs.values()) == set(pair.meaning.cases)

@@ -104,7 +104,7 @@ def truth(sides, latency, bound):
     while frontier and (bound is None or step <= bound + abs(latency)):
         reached = set()
         for (*states, queue), inputs in product(frontier, product((0, 1), repeat=sides[0].port_count)):
-            following, shown, allowed = zip(*map(cycle, sides, (inputs, inputs), states), strict=True)
+            following, shown, allowed = zip(*map(cycle, sides, (inputs, inputs), states, strict=True), strict=True)
             if all(allowed):
                 queue = (*queue, shown[early])
                 if len(queue) > abs(latency):

@@ -205,7 +205,7 @@ def formula_text(formula, context=0):
     if symbol == "!":
         return "!" + formula_text(operands[0], level)
     levels = (level + 1, level) if symbol == "->" else (level, level + 1)
-    text = f" {symbol} ".join(map(formula_text, operands, levels))
+    text = f" {symbol} ".join(map(formula_text, operands, levels, strict=True))
     return f"({text})" if level < context else text
 
 

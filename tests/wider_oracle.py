@@ -157,7 +157,7 @@ class Pair(oracle.Pair):
             return super()._agree(first, second)
         if self.compare == "argmax":
             return _argmax(first) == _argmax(second)
-        return all(map(self._is_near, first, second))
+        return all(map(self._is_near, first, second, strict=True))
 
     def _is_near(self, *sides):
         if {*sides} & {NAN, INF, MINUS_INF}:

@@ -40,7 +40,7 @@ class Hang(BaseException):
     pass
 
 
-def fuzz(target: "Target", seconds: float, seed: int, keep: Path) -> Tally:
+def fuzz(target: Target, seconds: float, seed: int, keep: Path) -> Tally:
     """Each failure leaves its file in `keep`, and its traceback beside it."""
     context = multiprocessing.get_context("fork")
     counts = context.RawArray("q", len(Tally._fields))
@@ -55,7 +55,7 @@ def fuzz(target: "Target", seconds: float, seed: int, keep: Path) -> Tally:
     return Tally(*counts)
 
 
-def _run(target: "Target", seconds: float, seed: int, keep: Path, scratch: Path, counts: Any) -> None:
+def _run(target: Target, seconds: float, seed: int, keep: Path, scratch: Path, counts: Any) -> None:
     seeds, seen = target.seeds(), set[str]()
     accepted = deque(seeds, _POOL)
     mutator, corpus = Mutator(seeds), scratch / "corpus"

@@ -164,4 +164,4 @@ class Floats:
         if self.nan == "canonical":
             return quiet
         passed = select(self.gates, [(a.is_nan, a.bits), (self.gates.both(a.is_nan ^ 1, b.is_nan), b.bits)])
-        return list(map(self.gates.either, quiet, passed))
+        return list(map(self.gates.either, quiet, passed, strict=True))

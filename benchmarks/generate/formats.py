@@ -21,7 +21,7 @@ class Format:
     has_infinity: bool = True
 
     @staticmethod
-    def named(name: str) -> "Format":
+    def named(name: str) -> Format:
         """A standard name, with or without "float8_", or the widths of the fields as in "e3m2"."""
         if fields := _NAMED.get(name) or _NAMED.get(f"float8_{name}"):
             return Format(*fields)

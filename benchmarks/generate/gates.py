@@ -1,11 +1,10 @@
 """A graph of AND and XOR gates. A signal is twice a node's index, plus one if negated."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 ZERO, ONE = 0, 1
 
-Item = TypeVar("Item")
 
 Bits = list[int]
 """Signals, least significant first."""
@@ -67,8 +66,8 @@ class Gates:
         return self._known[gate]
 
 
-def in_pairs(combine: Callable[[Item, Item], Item], items: Sequence[Item]) -> Item:
+def in_pairs[Item](combine: Callable[[Item, Item], Item], items: Sequence[Item]) -> Item:
     """Combine neighbours, carry an odd last item over, and repeat."""
     while len(items) > 1:
-        items = [*map(combine, items[::2], items[1::2]), *items[len(items) & ~1 :]]
+        items = [*map(combine, items[::2], items[1::2], strict=False), *items[len(items) & ~1 :]]
     return items[0]

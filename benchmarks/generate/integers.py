@@ -40,7 +40,7 @@ def add(gates: Gates, a: Bits, b: Bits, carry: int = ZERO) -> Bits:
                 below = (place >> level << level) - 1
                 carries[place] = gates.either(carries[place], gates.both(passes[place], carries[below]))
                 passes[place] = gates.both(passes[place], passes[below])
-    return [*map(gates.differ, halves, carries), carries[-1]]
+    return [*map(gates.differ, halves, carries, strict=False), carries[-1]]
 
 
 def subtract(gates: Gates, a: Bits, b: Bits) -> Bits:

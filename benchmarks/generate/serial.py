@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from benchmarks.generate.floats import Floats, NanStyle
-from benchmarks.generate.gates import ONE, ZERO, Bits, Item
+from benchmarks.generate.gates import ONE, ZERO, Bits
 from benchmarks.generate.integers import choose, select
 from benchmarks.generate.networks import Network, SumOrder
 from benchmarks.generate.programs import Counter, CounterStyle, Program
@@ -36,7 +36,7 @@ def serial(network: Network, nan: NanStyle, counter: CounterStyle, *, done: bool
     active = _skipping(floats, pc.at, steps, registers) if skips_zeros else pc.at
     pc.go_on_from(active)
 
-    def when(key: Callable[[_Step], Item]) -> dict[Item, int]:
+    def when[Item](key: Callable[[_Step], Item]) -> dict[Item, int]:
         """For each value of the key, the signal that the active step has it."""
         groups = defaultdict(list)
         for step, signal in zip(steps, active, strict=True):

@@ -50,7 +50,7 @@ def _equiv(label: str, first: str, second: str, exit_code: int = 0) -> Job:
     return Job("equiv", f"equiv, {label}", command, lambda: partial(verify.equiv, first, second, jobs=1), exit_code)
 
 
-def _report(label: str, options: str, call: Callable[["verify.Result"], object]) -> Job:
+def _report(label: str, options: str, call: Callable[[verify.Result], object]) -> Job:
     def prepare() -> Call:
         return partial(call, verify.equiv("wrong.json", "prog.bnl", jobs=1))
 

@@ -87,7 +87,7 @@ class Aig:
         """The conjunction, as a balanced tree."""
         layer = list(literals) or [TRUE]
         while len(layer) > 1:
-            layer = [*map(self.and_, layer[::2], layer[1::2]), *layer[len(layer) & ~1 :]]
+            layer = [*map(self.and_, layer[::2], layer[1::2], strict=False), *layer[len(layer) & ~1 :]]
         return layer[0]
 
     def any_(self, literals: Iterable[int]) -> int:

@@ -34,7 +34,7 @@ class Circuit(Aig):
         self._results: dict[tuple[Operator, tuple[Word, ...]], Word] = {}
         self._cases: dict[Word, Cases] = {}
 
-    def clone(self) -> "Circuit":
+    def clone(self) -> Circuit:
         """A copy in which every literal keeps its meaning."""
         other = Circuit()
         other.left, other.right = array("i", self.left), array("i", self.right)
@@ -74,7 +74,7 @@ class Circuit(Aig):
                 origins.setdefault(result, Cell(operator, operands, result))
         return origins
 
-    def cone(self, roots: Iterable[int]) -> "array[int]":
+    def cone(self, roots: Iterable[int]) -> array[int]:
         """The nodes that the literals depend on, in order, without the constant. Cells come whole."""
         left, right, reached = self.left, self.right, bytearray(len(self))
         for literal in roots:
@@ -94,7 +94,7 @@ class Circuit(Aig):
         nodes.reverse()
         return nodes
 
-    def import_cone(self, source: "Circuit", roots: Sequence[int], inputs: Iterable[int]) -> list[int]:
+    def import_cone(self, source: Circuit, roots: Sequence[int], inputs: Iterable[int]) -> list[int]:
         """Copy the roots' logic into this circuit, with `inputs` for the source's variables in order."""
         image = {0: 0, **dict(zip((literal >> 1 for literal in source.variables), inputs, strict=True))}
         left, right, and_ = source.left, source.right, self.and_

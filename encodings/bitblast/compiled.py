@@ -233,7 +233,7 @@ def _shared_rows(circuit: Circuit, wanted: Sequence[int]) -> NDArray[np.int32]:
         # A gate may overwrite its own operand, since it works a vector at a time.
         size = (np.searchsorted(members, last_read[members]) - turns).max(initial=1)
         rows[members] = count + turns % size
-        count += size
+        count += int(size)
     return rows
 
 

@@ -71,7 +71,7 @@ class Operator(NamedTuple):
     """Only for the `MIXED` kinds."""
 
     @staticmethod
-    def of(kind: Kind, number: Format) -> "Operator":
+    def of(kind: Kind, number: Format) -> Operator:
         """The operator whose numbers all have one format."""
         operands = (None, number, number) if kind is Kind.SELECT else (number,) * arity(kind)
         return Operator(kind, operands, None if kind in (Kind.AT_LEAST, Kind.IS_CANONICAL, Kind.SAME) else number)
@@ -99,7 +99,9 @@ def is_canonical(number: Format | None, code: int) -> bool:
 
 def is_defined(operator: Operator, codes: Sequence[int]) -> bool:
     """Whether the operator has a meaning on these operands, so that `evaluate` and the gates agree."""
-    return operator.kind in (Kind.IS_CANONICAL, Kind.SAME) or all(map(is_canonical, operator.operands, codes))
+    return operator.kind in (Kind.IS_CANONICAL, Kind.SAME) or all(
+        map(is_canonical, operator.operands, codes, strict=True)
+    )
 
 
 def same_number(first: Format, first_code: int, second: Format, second_code: int) -> bool:
@@ -122,8 +124,8 @@ def evaluate(operator: Operator, codes: Sequence[int]) -> int:
         assert formats[0] is not None and formats[1] is not None
         return int(same_number(formats[0], codes[0], formats[1], codes[1]))
     if rounding.flush:
-        codes = list(map(_flushed, formats, codes))
-    values = list(map(_value, formats, codes))
+        codes = list(map(_flushed, formats, codes, strict=True))
+    values = list(map(_value, formats, codes, strict=True))
     if result is None:
         return int(values[0] >= values[1])
     if kind is Kind.RECODE:

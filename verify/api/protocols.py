@@ -74,6 +74,6 @@ def _whole_numbers(given: Mapping[str, int | str]) -> dict[str, int]:
     for name, value in given.items():
         try:
             numbers[name] = value if isinstance(value, int) else int(value, 0)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"--tie {quoted(name)}: expected a whole number, such as 0, 5, 0b101 or 0x1f") from None
     return numbers

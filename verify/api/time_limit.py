@@ -2,16 +2,13 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from verify.workers import Died, Raised, Returned, Send, Team
-
-Answer = TypeVar("Answer")
 
 _REPORT_SECONDS = 0.1
 
 
-def in_time(
+def in_time[Answer](
     work: Callable[[Send], Answer], who: str, deadline: float, progress: Callable[[str], None] | None, text: str
 ) -> Answer | str:
     """The answer, or the limit that ran out. The work sends lines of progress, which replace the first `text`."""

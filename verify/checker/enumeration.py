@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from math import prod
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +20,6 @@ _BLOCKS_IN_FLIGHT = 32
 EITHER = np.array([[0, 1]], np.uint8)
 """The table of one free variable."""
 
-Answer = TypeVar("Answer")
-
 
 def count_cases(tables: Sequence[Bytes]) -> int:
     count = 1
@@ -31,7 +29,7 @@ def count_cases(tables: Sequence[Bytes]) -> int:
     return count
 
 
-def map_cases(
+def map_cases[Answer](
     function: Callable[[Bytes], Answer], tables: Sequence[Bytes], most_lanes: int, threads: int
 ) -> Iterator[Answer]:
     """Apply a function to blocks of lanes that together hold every combination of one column from each table."""

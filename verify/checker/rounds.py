@@ -39,7 +39,7 @@ class Rounds:
 
     def read(self, state: State, literals: Iterable[int]) -> State:
         if state is not self._state:
-            for place in compress(count(), map(ne, state, self._state)):
+            for place in compress(count(), map(ne, state, self._state, strict=False)):
                 self._set(self._nodes[place], state[place])
             self._state = state
             self._update()

@@ -42,7 +42,8 @@ def to_bits(number: Format, places: NDArray[np.int64]) -> Flags:
     if isinstance(number, Fixed):
         return np.asarray(places >> np.arange(number.width)[:, None] & 1 == 1)
     distinct, inverse = np.unique(places, return_inverse=True)
-    return np.array([constant_word(number.at_rank(rank), number.width) for rank in distinct.tolist()], bool)[inverse].T
+    words = [constant_word(number.at_rank(rank), number.width) for rank in distinct.tolist()]
+    return np.asarray(np.array(words, bool)[inverse].T)
 
 
 def to_places(number: Format, bits: Flags) -> NDArray[np.int64]:
@@ -103,7 +104,7 @@ def mixed_span(operator: Operator, operands: Sequence[Span]) -> Span:
     number, results = operator.result, _at_corners(operator, operands)
     assert number is not None
     span = np.stack((results.min(axis=0), results.max(axis=0)))
-    is_sure = np.all(list(map(_is_finite, operator.operands, operands)), axis=0) & ~_has_nan(number, span)
+    is_sure = np.all(list(map(_is_finite, operator.operands, operands, strict=True)), axis=0) & ~_has_nan(number, span)
     if isinstance(number, Fixed) and not number.saturate:
         roomy = _at_corners(
             operator._replace(result=Fixed(number.width + 2, number.fraction_bits, True, True)), operands
@@ -130,7 +131,7 @@ def _at_corners(operator: Operator, operands: Sequence[Span]) -> NDArray[np.int6
     """A row for each choice of the operands' ends."""
     assert operator.result is not None
     corners = [np.concatenate(ends) for ends in zip(*product(*operands), strict=True)]
-    bits, lanes = np.vstack(list(map(to_bits, filter(None, operator.operands), corners))), len(corners[0])
+    bits, lanes = np.vstack(list(map(to_bits, filter(None, operator.operands), corners, strict=True))), len(corners[0])
     rows = np.zeros((len(bits), (lanes + -lanes % VECTOR_LANES) // 8), np.uint8)
     rows[:, : -(-lanes // 8)] = np.packbits(bits, axis=1)
     results = np.unpackbits(_evaluator(operator)(rows), axis=1, count=lanes).view(bool)

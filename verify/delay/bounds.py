@@ -40,7 +40,7 @@ class Bounds(NamedTuple):
     def is_exact(self) -> bool:
         return self.lower == self.upper
 
-    def narrowed(self, other: "Bounds") -> "Bounds":
+    def narrowed(self, other: Bounds) -> Bounds:
         below, above = max(self, other, key=lambda each: each.lower), min(self, other, key=lambda each: each.upper)
         if below.lower > above.upper:
             raise InternalError(f"a delay of {above.upper} was proved by {above.method}, but {below.witness} breaks it")
@@ -57,10 +57,10 @@ class Known(NamedTuple):
     def is_exact(self) -> bool:
         return self.forward.is_exact and self.reverse.is_exact
 
-    def narrowed(self, other: "Known") -> "Known":
-        return Known(*map(Bounds.narrowed, self, other))
+    def narrowed(self, other: Known) -> Known:
+        return Known(*map(Bounds.narrowed, self, other, strict=True))
 
-    def at_most(self, base: int, upper: float, method: str) -> "Known":
+    def at_most(self, base: int, upper: float, method: str) -> Known:
         proved = Bounds(upper=upper, method=method)
         return self.narrowed(Known(reverse=proved) if base else Known(forward=proved))
 

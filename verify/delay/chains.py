@@ -17,7 +17,7 @@ class Count(NamedTuple):
     most: int
     more: Word = ()
 
-    def plus(self, circuit: Circuit, other: "Count") -> "Count":
+    def plus(self, circuit: Circuit, other: Count) -> Count:
         least, most = self.least + other.least, self.most + other.most
         return Count(least, most, resize(add(circuit, self.more, other.more), (most - least).bit_length()))
 
@@ -25,7 +25,7 @@ class Count(NamedTuple):
         """By how much it exceeds a number that is no more than `least`."""
         return resize(add(circuit, self.more, constant(self.least - floor)), (self.most - floor).bit_length())
 
-    def unless(self, circuit: Circuit, condition: int, other: "Count") -> "Count":
+    def unless(self, circuit: Circuit, condition: int, other: Count) -> Count:
         """This count, or the other if the condition holds."""
         if condition in (FALSE, TRUE):
             return other if condition else self

@@ -13,7 +13,7 @@ from verify.system.transition import System
 def timing_pair(pair: Pair) -> Pair:
     """It has the same output rounds, and no output ports. Registers keep their places; the idle ones hold zero."""
     systems = tuple(map(_timing_system, pair.systems))
-    starts = tuple(map(_zero_if_idle, pair.systems, pair.starts))
+    starts = tuple(map(_zero_if_idle, pair.systems, pair.starts, strict=True))
     return replace(pair, systems=systems, starts=starts, comparison=Circuit(), agreements=())
 
 

@@ -32,7 +32,7 @@ def replayed(task: Task, codes: Sequence[int], like: Difference) -> Difference |
 
 def earliest_sample(task: Task, batch: Batch, difference: Difference) -> Difference:
     earlier = np.argwhere(batch.wrong[: difference.output - 1])
-    return (len(earlier) and replayed(task, batch.codes(earlier[0][1]), difference)) or difference
+    return (len(earlier) and replayed(task, batch.codes(int(earlier[0][1])), difference)) or difference
 
 
 def shrink(task: Task, difference: Difference, has_time: Callable[[], bool]) -> tuple[Difference, bool]:

@@ -15,7 +15,7 @@ def aiger_bytes(netlist: Netlist, *, binary: bool) -> bytes:
     return to_aiger(
         netlist.logic,
         variables[:ports],
-        list(map(Latch, variables[ports:], netlist.rules[ports:], netlist.start[ports:])),
+        list(map(Latch, variables[ports:], netlist.rules[ports:], netlist.start[ports:], strict=True)),
         bad=(),
         names=dict(zip(variables, (*inputs, *latch_names), strict=True)),
         outputs=outputs,

@@ -52,7 +52,7 @@ def unpack(data: bytes) -> dict[str, Any]:
         raise InputError(f"the file has more than the limit of {MOST_STRUCTURES:,} brackets, braces and quotes")
     try:
         document = json.loads(text.decode())
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         document = None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError("the file is no certificate")

@@ -49,7 +49,7 @@ class Condition:
             return chain[0]
         operands = parts[::2]
         relations = [_USUAL_SIGNS.get(sign, sign) for sign in parts[1::2]]
-        self.comparisons[chain[0]] = list(map(Comparison, operands, relations, operands[1:]))
+        self.comparisons[chain[0]] = list(map(Comparison, operands, relations, operands[1:], strict=False))
         return json.dumps(chain[0], ensure_ascii=False)
 
 

@@ -3,16 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, ParamSpec, TypeVar
+from typing import NamedTuple
 
 from bitblast.formats import Real
 from verify.errors import InputError
 from verify.files.numerals import parse_numeral
 from verify.model.wording import quoted, unknown
-
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
-_Choice = TypeVar("_Choice", bound=str)
 
 COMMENT_KEY = "description"
 
@@ -47,9 +43,9 @@ class Value(NamedTuple):
                 found = json.dumps(self.data)
         return self.error(f"expected {expected}, found {found}")
 
-    def blame(
-        self, function: Callable[_Arguments, _Result], *args: _Arguments.args, **kwargs: _Arguments.kwargs
-    ) -> _Result:
+    def blame[**Arguments, Result](
+        self, function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
         """Call the function, and give any input error of its this place."""
         try:
             return function(*args, **kwargs)
@@ -64,7 +60,7 @@ class Value(NamedTuple):
     def is_list(self) -> bool:
         return type(self.data) is list
 
-    def members(self) -> dict[str, "Value"]:
+    def members(self) -> dict[str, Value]:
         """An object with any keys."""
         if type(self.data) is not tuple:
             raise self.mismatch("an object")
@@ -77,7 +73,7 @@ class Value(NamedTuple):
             raise self.error(f"the key {quoted(repeated)} is repeated")
         return members
 
-    def fields(self, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, "Value"]:
+    def fields(self, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, Value]:
         """An object with fixed keys."""
         members = self.members()
         members.pop(COMMENT_KEY, None)
@@ -103,10 +99,10 @@ class Value(NamedTuple):
             raise self.mismatch("a list")
         return self.data
 
-    def item(self, index: int) -> "Value":
+    def item(self, index: int) -> Value:
         return Value(self.raw_items()[index], self.source, f"{self.path}[{index}]")
 
-    def items(self) -> list["Value"]:
+    def items(self) -> list[Value]:
         return list(map(self.item, range(len(self.raw_items()))))
 
     def text(self, expected: str = "a string") -> str:
@@ -114,7 +110,7 @@ class Value(NamedTuple):
             raise self.mismatch(expected)
         return self.data
 
-    def choice(self, what: str, choices: Sequence[_Choice]) -> _Choice:
+    def choice[Choice: str](self, what: str, choices: Sequence[Choice]) -> Choice:
         word = self.text(" or ".join(map(quoted, choices)))
         if word not in choices:
             raise self.error(unknown(what, word, choices))
@@ -161,10 +157,10 @@ def parse_document(text: str, source: str) -> Value:
 
 def _syntax_fault(error: json.JSONDecodeError) -> str:
     """Python's message, or a plainer one for the slips people make when they type JSON."""
-    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    rest = error.doc[error.pos :]
     if not rest:
         return "the file ends too early"
-    if rest.startswith(("]", "}")) and before.endswith(","):
+    if "trailing comma" in error.msg:
         return "a comma cannot follow the last item"
     if rest.startswith(("//", "/*", "#")):
         return f"it has no comments; use a {quoted(COMMENT_KEY)} key"

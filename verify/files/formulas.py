@@ -99,7 +99,7 @@ class FormulaBuilder:
             return logic.all_([*operands[:-1], operands[-1] ^ 1]) ^ 1
         negations = len(operands) - 1 if level == _IFF else 0
         while len(operands) > 1:
-            operands = [*map(logic.xor, operands[::2], operands[1::2]), *operands[len(operands) & ~1 :]]
+            operands = [*map(logic.xor, operands[::2], operands[1::2], strict=False), *operands[len(operands) & ~1 :]]
         return operands[0] ^ negations & 1
 
     def _operand_name(self, statement: Statement, tokens: Iterator[str]) -> str:

@@ -61,7 +61,7 @@ def _name_and_rest(node: object) -> tuple[str, str]:
     try:
         if type(node) is tuple and node[0][0] == "name" and type(name := node[0][1]) is str:
             return name, repr(node[1:])
-    except (IndexError, RecursionError):
+    except IndexError, RecursionError:
         pass
     return "", ""
 
@@ -97,7 +97,14 @@ class _Reader:
     def nodes(self) -> tuple[Node, ...]:
         plain = Datapath.plain(self._datapaths.number)
         return tuple(
-            Node(name, start, tuple(map(_sum, weights, biases)), activation, bounds, None if path == plain else path)
+            Node(
+                name,
+                start,
+                tuple(map(_sum, weights, biases, strict=True)),
+                activation,
+                bounds,
+                None if path == plain else path,
+            )
             for name, (start, activation, bounds, biases, path, _), weights in zip(
                 self.indexes, self.drafts, self._weights, strict=True
             )
@@ -132,7 +139,7 @@ class _Reader:
                 code = constants.exact.get(numeral)
                 weights = all_weights[indexes[target]][_ARGUMENTS[fields["argument"]] if len(fields) > 3 else 0]
                 is_plain = type(data) is tuple and len(data) == len(fields) < 5 and type(origin) is type(target) is str
-            except (TypeError, ValueError, LookupError):
+            except TypeError, ValueError, LookupError:
                 is_plain = False
             if is_restricted or not is_plain or source in weights:
                 self._add_edge(value.item(position))

@@ -48,7 +48,7 @@ def _lines(program: Program) -> Iterator[str]:
         yield f"{name} := {formulas.text(rule)}\n"
 
 
-def _clause(clause: Clause[int], names: Sequence[str], formulas: "_Formulas") -> str:
+def _clause(clause: Clause[int], names: Sequence[str], formulas: _Formulas) -> str:
     match clause.schedule:
         case Rounds(rounds) if not rounds:
             return "rounds 0 if 0"

@@ -18,7 +18,7 @@ class Token:
     before: str
     """Space, comments and marks of files. Yosys reads pragmas and places from them."""
     text: str
-    inside: list["Token"] = field(default_factory=list)
+    inside: list[Token] = field(default_factory=list)
     """What follows an opening bracket, up to and including the closing one."""
 
     @property

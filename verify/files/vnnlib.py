@@ -41,7 +41,7 @@ class _Term(NamedTuple):
     line: int
     word: str
     """An atom, or the operator of a list."""
-    operands: "list[_Term] | None" = None
+    operands: list[_Term] | None = None
 
 
 def parse_vnnlib(text: str, source: str) -> Region:

@@ -19,7 +19,7 @@ def floats(values: ArrayLike, what: str) -> Floats:
         array = np.asarray(values)
         if array.dtype.kind in "biufO":
             return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise InputError(f"{what} must be a rectangular array of real numbers")
 

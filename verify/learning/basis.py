@@ -17,7 +17,7 @@ def table_of(theta: ArrayLike) -> Floats:
 def theta_of(table: ArrayLike) -> Floats:
     """The parameters Θ = AB⁻¹."""
     logits = floats(table, "a table")
-    return np.divide(times_transpose(logits), logits.shape[-1])
+    return np.asarray(np.divide(times_transpose(logits), logits.shape[-1]))
 
 
 def times_transpose(table: Floats) -> Floats:

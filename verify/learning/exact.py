@@ -35,20 +35,25 @@ def logit_or(a: ArrayLike, b: ArrayLike) -> Floats:
 
 def logit_xor(a: ArrayLike, b: ArrayLike) -> Floats:
     """(|a − b| − |a + b|) / 2"""
-    result: Floats = (np.abs(np.subtract(a, b)) - np.abs(np.add(a, b))) / 2
+    x, y = np.asarray(a), np.asarray(b)
+    result: Floats = (np.abs(x - y) - np.abs(x + y)) / 2
     return result
 
 
 def exact_and(a: ArrayLike, b: ArrayLike) -> Floats:
-    return -exact_or(np.negative(a), np.negative(b))
+    return -exact_or(-np.asarray(a), -np.asarray(b))
 
 
 def exact_or(a: ArrayLike, b: ArrayLike) -> Floats:
-    return np.logaddexp(np.logaddexp(a, b), np.add(a, b))
+    x, y = np.asarray(a), np.asarray(b)
+    result: Floats = np.logaddexp(np.logaddexp(x, y), x + y)
+    return result
 
 
 def exact_xor(a: ArrayLike, b: ArrayLike) -> Floats:
-    return np.subtract(np.logaddexp(a, b), np.logaddexp(0, np.add(a, b)))
+    x, y = np.asarray(a), np.asarray(b)
+    result: Floats = np.logaddexp(x, y) - np.logaddexp(0, x + y)
+    return result
 
 
 def _log_probability(logits: Floats) -> Floats:

@@ -18,7 +18,7 @@ class Atom(NamedTuple):
 
 class Junction(NamedTuple):
     connective: Connective
-    operands: tuple["Formula", ...]
+    operands: tuple[Formula, ...]
 
 
 Formula = Atom | Junction

@@ -30,7 +30,7 @@ class Pathways:
     def parameters(self) -> list[Floats]:
         return [*self.weights, *self.thetas]
 
-    def take(self, chosen: ArrayLike) -> "Pathways":
+    def take(self, chosen: ArrayLike) -> Pathways:
         """A copy of those at these positions."""
         at = np.asarray(chosen, np.intp)
         return Pathways(
@@ -38,7 +38,7 @@ class Pathways:
         )
 
     @staticmethod
-    def join(parts: Sequence["Pathways"]) -> "Pathways":
+    def join(parts: Sequence[Pathways]) -> Pathways:
         return Pathways(
             np.concatenate([part.targets for part in parts]),
             [np.concatenate(layer, axis=1) for layer in zip(*(part.weights for part in parts), strict=True)],

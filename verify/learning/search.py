@@ -96,7 +96,7 @@ class _Judge:
         winners = order[np.unique(pathways.targets[order], return_index=True)[1]]
         return pathways.take(winners), mistakes[winners] == 0
 
-    def _loss_and_mistakes(self, pathways: Pathways, inputs: Floats) -> tuple[Floats, Floats]:
+    def _loss_and_mistakes(self, pathways: Pathways, inputs: Floats) -> tuple[Floats, NDArray[np.int64]]:
         labels = self._problem.labels[:, pathways.targets]
         margins, known = logits_of(pathways, inputs) * labels, labels != 0
         losses = np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0)

@@ -2,9 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
-
-Condition = TypeVar("Condition")
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ def a_round_later(schedule: Schedule, late_copy: Callable[[int], int]) -> Schedu
 
 
 @dataclass(frozen=True)
-class Clause(Generic[Condition]):
+class Clause[Condition]:
     schedule: Schedule
     condition: Condition
     """Read in round 0. Unless it holds there, the clause never applies."""

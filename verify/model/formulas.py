@@ -18,7 +18,7 @@ def written_xor(logic: Aig, node: int) -> tuple[int, int] | None:
     return operands if operands and (operands[0] ^ operands[1]) & 1 else None
 
 
-def shared_gates(logic: Aig, roots: Iterable[int]) -> "array[int]":
+def shared_gates(logic: Aig, roots: Iterable[int]) -> array[int]:
     """In order, the gates that the roots' formulas would repeat unless they had names."""
     left, right, uses, shared = logic.left, logic.right, [0] * len(logic), array("i")
     for root in roots:
@@ -44,7 +44,7 @@ def unused_stem(stem: str, names: Sequence[str]) -> str:
     return stem
 
 
-def formula_sizes(logic: Aig, named: Iterable[int] = ()) -> tuple["array[int]", "array[int]"]:
+def formula_sizes(logic: Aig, named: Iterable[int] = ()) -> tuple[array[int], array[int]]:
     """For each node, how many names its formula has and how deeply its operators nest.
 
     A `named` gate counts as one name in the formulas of others. Sizes stop growing at `HUGE`.

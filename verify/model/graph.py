@@ -129,7 +129,7 @@ class _Builder:
         terms += [] if datapath.bias_first else [self.constant(total.bias)]
         self.role = "sum"
         while self.pairwise and len(terms) > 1:
-            terms = [*map(self.add, terms[::2], terms[1::2]), *terms[len(terms) & ~1 :]]
+            terms = [*map(self.add, terms[::2], terms[1::2], strict=False), *terms[len(terms) & ~1 :]]
         return reduce(self.add, terms)
 
     def _piecewise(self, x: int, activation: Piecewise) -> int:

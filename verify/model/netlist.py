@@ -48,7 +48,7 @@ class Netlist(Logic):
         latches: Sequence[Latch],
         outputs: Sequence[tuple[str, int]],
         constraints: Sequence[int] = (),
-    ) -> "Netlist":
+    ) -> Netlist:
         """The first nodes of `logic` are its variables: the input ports, then the latches."""
         start = (*[None] * len(ports), *(latch.start for latch in latches))
         return Netlist(

@@ -52,7 +52,7 @@ class Datapath:
     rounding: Rounding = PLAIN_ROUNDING
 
     @staticmethod
-    def plain(number: Format) -> "Datapath":
+    def plain(number: Format) -> Datapath:
         return Datapath(number, number, number, number)
 
 

@@ -146,7 +146,7 @@ def _side_with_numbers(machines: Machines, matcher: PortMatcher) -> int:
 
 
 def _in_words(counts: tuple[int, int]) -> str:
-    return " and ".join(map(counted, counts, DIRECTIONS))
+    return " and ".join(map(counted, counts, DIRECTIONS, strict=True))
 
 
 def _blank_readings(

@@ -19,12 +19,12 @@ class Signals:
             table.update(overrides)
 
     @staticmethod
-    def readable(machine: Machine) -> "Signals":
+    def readable(machine: Machine) -> Signals:
         noun = "input, latch or output" if isinstance(machine, Netlist) else "variable"
         return Signals(machine, noun, range(len(machine.names)), machine.outputs)
 
     @staticmethod
-    def settable(machine: Machine) -> "Signals":
+    def settable(machine: Machine) -> Signals:
         if isinstance(machine, Netlist):
             return Signals(machine, "input or latch", range(len(machine.rules)))
         return Signals(machine, "variable", range(len(machine.names)))

@@ -43,7 +43,7 @@ def run_engine(engine: Engine, task: Task) -> Proved | None:
     return proved._replace(compares=compares)
 
 
-def _witness(task: Task, proof: "SegmentProof | ProductProof") -> tuple[int, ...] | None:
+def _witness(task: Task, proof: SegmentProof | ProductProof) -> tuple[int, ...] | None:
     if task.pair.is_driven:
         from verify.prove.product.driven import driven_witness
 
@@ -53,7 +53,7 @@ def _witness(task: Task, proof: "SegmentProof | ProductProof") -> tuple[int, ...
     return find_witness(task, proof)
 
 
-def _find_proof(engine: Engine, task: Task) -> "SegmentProof | ProductProof | None":
+def _find_proof(engine: Engine, task: Task) -> SegmentProof | ProductProof | None:
     if task.pair.correspondence.tolerance and engine in (Engine.INDUCTION, Engine.SIMULATION):
         from verify.prove.climbing import climb
 

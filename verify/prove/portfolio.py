@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from math import inf
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from verify.prove.task import Engine, Found, Progress, Proved, Task
 from verify.workers import Died, Raised, Returned, Send, Team, Worker
@@ -25,7 +25,6 @@ class Undecided(NamedTuple):
 
 
 Outcome = Proved | Found | Undecided
-Answer = TypeVar("Answer")
 
 
 def run_portfolio(
@@ -35,7 +34,7 @@ def run_portfolio(
     return race(task, deadline, show, engines, _run_engine)
 
 
-def race(
+def race[Answer](
     task: Task,
     deadline: float,
     show: Callable[[str], None],
@@ -53,7 +52,7 @@ def _run_engine(engine: Engine, task: Task) -> Proved | None:
     return run_engine(engine, task)
 
 
-class _Race(Generic[Answer]):
+class _Race[Answer]:
     """At most `jobs` engines run at a time; the rest are paused, and all take turns."""
 
     def __init__(
@@ -131,7 +130,9 @@ class _Race(Generic[Answer]):
         return None
 
 
-def _work(run: Callable[[Engine, Task], Answer | None], engine: Engine, task: Task, send: Send) -> Answer | None:
+def _work[Answer](
+    run: Callable[[Engine, Task], Answer | None], engine: Engine, task: Task, send: Send
+) -> Answer | None:
     last = 0.0
 
     def report(progress: Progress) -> None:

@@ -41,7 +41,7 @@ class Wanted(NamedTuple):
     """Those of them in which the number is not NaN."""
 
     @staticmethod
-    def of(number: Format, signature: Signature, valid: int, every_lane: int) -> "Wanted":
+    def of(number: Format, signature: Signature, valid: int, every_lane: int) -> Wanted:
         if not isinstance(number, Ieee):
             return Wanted(number, signature, valid, valid)
         (ordered,) = signature_of(Operator.of(Kind.AT_LEAST, number), (signature, signature), every_lane)

@@ -93,7 +93,7 @@ def plot_frontier(frontier: Sequence[Point], title: str, path: str | os.PathLike
         axes.grid(alpha=0.3)
 
 
-def plain_ticks(axis: "Axis") -> None:
+def plain_ticks(axis: Axis) -> None:
     """The usual labels of a logarithmic axis are mathematics, which our plots do not parse."""
     from matplotlib.ticker import LogLocator, NullFormatter
 

@@ -39,7 +39,7 @@ class Direction:
     """How `at_most` was proved."""
 
     @staticmethod
-    def of(correspondence: Correspondence, bounds: Bounds) -> "Direction":
+    def of(correspondence: Correspondence, bounds: Bounds) -> Direction:
         witness = None
         if bounds.witness is not None:
             links = zip(correspondence.inputs, bounds.witness.inputs, strict=True)

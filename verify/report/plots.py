@@ -28,7 +28,7 @@ def require_plottable(path: str | os.PathLike[str]) -> None:
 
 
 @contextmanager
-def plot(path: str | os.PathLike[str], width: float, height: float) -> Iterator["Figure"]:
+def plot(path: str | os.PathLike[str], width: float, height: float) -> Iterator[Figure]:
     """A figure of so many inches, which is saved if the block ends without an error."""
     require_plottable(path)
     import matplotlib

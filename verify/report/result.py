@@ -58,7 +58,7 @@ class Counterexample:
     of its last word and of its answer."""
 
     @staticmethod
-    def of(correspondence: Correspondence, difference: Difference) -> "Counterexample":
+    def of(correspondence: Correspondence, difference: Difference) -> Counterexample:
         links, protocol = correspondence.inputs, correspondence.protocol
         inputs, *later = (
             {link.name: _value(link.number, code) for link, code in zip(links, codes, strict=True)}

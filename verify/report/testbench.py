@@ -55,7 +55,7 @@ def testbench_text(correspondence: Correspondence, example: Counterexample) -> s
     )
 
 
-def _check(correspondence: Correspondence, example: Counterexample, bench: "_Signals") -> Iterator[str]:
+def _check(correspondence: Correspondence, example: Counterexample, bench: _Signals) -> Iterator[str]:
     protocol, message = bench.protocol, f'$display("FAIL: {transaction_headline(bench.protocol, example)}");'
     is_answer = f"{bench.is_active(protocol.valid)} && answers == {example.output - 1}" if protocol.valid else "1"
     if example.kind == "value":

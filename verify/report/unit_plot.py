@@ -26,7 +26,7 @@ def draw_unit(table: Floats, labels: list[str], title: str, path: str | os.PathL
         (_curves if len(labels) == 1 else _surfaces)(figure, table, np.linspace(-reach, reach, _POINTS), labels)
 
 
-def _curves(figure: "Figure", table: Floats, y: Floats, labels: list[str]) -> None:
+def _curves(figure: Figure, table: Floats, y: Floats, labels: list[str]) -> None:
     axes = figure.add_subplot(xlabel=labels[0], ylabel="z")
     axes.plot(y, exact(y[:, None], table), label="exact")
     axes.plot(y, approximate(y[:, None], table), "--", label="approximate")
@@ -34,7 +34,7 @@ def _curves(figure: "Figure", table: Floats, y: Floats, labels: list[str]) -> No
     axes.legend()
 
 
-def _surfaces(figure: "Figure", table: Floats, y: Floats, labels: list[str]) -> None:
+def _surfaces(figure: Figure, table: Floats, y: Floats, labels: list[str]) -> None:
     grid = np.stack(np.meshgrid(y, y), axis=-1)
     truth, estimate = exact(grid, table), approximate(grid, table)
     error = estimate - truth

@@ -27,7 +27,7 @@ MOST_CASES = 64
 _evaluate = lru_cache(maxsize=1 << 16)(evaluate)
 
 
-def start(machine: Machine, inputs: Sequence[int], observed: Iterable[int] = ()) -> "Run":
+def start(machine: Machine, inputs: Sequence[int], observed: Iterable[int] = ()) -> Run:
     """Round 0, from a code (for a network) or a bit (for a program) for each input port.
 
     Only the outputs, the attention, the `observed` signals and what those depend on are kept up to date.

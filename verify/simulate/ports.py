@@ -56,7 +56,7 @@ def read(machine: Machine, reading: Reading, ports: Sequence[int]) -> int | None
 
 def agree(correspondence: Correspondence, link: Link, outputs: Sequence[Sequence[int]]) -> bool:
     """Whether the two sides' output ports hold the same value of this link."""
-    first, second = map(read, correspondence.machines, link.sides, outputs)
+    first, second = map(read, correspondence.machines, link.sides, outputs, strict=True)
     first_number, second_number = (side.number for side in link.sides)
     if first is None or second is None:
         return False
@@ -69,7 +69,7 @@ def differing(correspondence: Correspondence, outputs: Sequence[Sequence[int]]) 
     """The output links on which the sides disagree, or break the tolerance."""
     if correspondence.tolerance:
         numbers = [
-            list(filter(None, map(_number, correspondence.machines, link.sides, outputs)))
+            list(filter(None, map(_number, correspondence.machines, link.sides, outputs, strict=True)))
             for link in correspondence.outputs
         ]
         unreadable = tuple(index for index, sides in enumerate(numbers) if len(sides) < 2)

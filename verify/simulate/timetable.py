@@ -15,7 +15,7 @@ class Timetable:
     flags: tuple[When, ...]
 
     @staticmethod
-    def of(schedules: Iterable[Schedule]) -> "Timetable":
+    def of(schedules: Iterable[Schedule]) -> Timetable:
         distinct = dict.fromkeys(schedules)
         periodic = tuple(schedule for schedule in distinct if isinstance(schedule, Every))
         listed = {each for schedule in distinct if isinstance(schedule, Rounds) for each in schedule.rounds}

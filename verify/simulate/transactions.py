@@ -1,7 +1,6 @@
 """The replay of a design under a protocol, against its model."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from bitblast.formats import Radix
 from verify.model.correspondence import Correspondence
@@ -11,8 +10,6 @@ from verify.simulate.difference import Difference, Replay
 from verify.simulate.exact import start
 from verify.simulate.listener import Listener, Silence
 from verify.simulate.ports import checked_inputs, differing, read
-
-_Value = TypeVar("_Value")
 
 
 def replay_transactions(
@@ -24,7 +21,7 @@ def replay_transactions(
     is_narrowed = any(link.range or isinstance(link.number, Radix) for link in links)
     bench = Bench(protocol, power_up, cycles, may_repeat=protocol.words == 1 or not is_narrowed)
 
-    def ordered(model: _Value, design: _Value) -> tuple[_Value, _Value]:
+    def ordered[Value](model: Value, design: Value) -> tuple[Value, Value]:
         return (model, design) if side else (design, model)
 
     def ask_model(request: Request) -> tuple[tuple[int, ...], tuple[int, ...]]:

@@ -32,7 +32,7 @@ class Cache:
                 self._folder.mkdir(parents=True, exist_ok=True)
                 (self._folder / ".gitignore").write_text("*\n")
             require_writable(self._folder / "entry")
-        except (OSError, InputError):
+        except OSError, InputError:
             cause = "the cache cannot be written here; name a folder with --cache, or use --no-cache"
             raise InputError(cause, printable(os.fspath(folder))) from None
         libraries = [each.version for name in _LIBRARIES for each in distributions(name=name)]
@@ -45,7 +45,7 @@ class Cache:
         try:
             entry = json.loads((self._folder / f"{key}.json").read_bytes())
             outcome = Outcome(case, Status(entry["status"]), cached=True, **{name: entry[name] for name in _FIELDS})
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return None
         if not wants_page:
             return replace(outcome, page=None)

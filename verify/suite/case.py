@@ -31,7 +31,7 @@ class Case:
     def __str__(self) -> str:
         return self.name
 
-    def moved(self, move: Callable[[str], str]) -> "Case":
+    def moved(self, move: Callable[[str], str]) -> Case:
         """With every path changed."""
         first, second = (path if path == ZERO else move(path) for path in (self.first, self.second))
         return replace(self, first=first, second=second, options=_moved(self.options, move))

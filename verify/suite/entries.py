@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from types import UnionType
 from typing import Any, Literal, SupportsFloat, Union, get_args, get_origin, get_type_hints
 
 from verify.api.equivalence import check_options
@@ -109,7 +108,7 @@ def _exact(value: object) -> object:
 
 def _fits(value: object, kind: Any) -> bool:
     origin, parts = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType):
+    if origin is Union:
         return any(_fits(value, part) for part in parts)
     if origin is Literal:
         return any(type(value) is type(part) and value == part for part in parts)
@@ -118,13 +117,13 @@ def _fits(value: object, kind: Any) -> bool:
     if origin is Sequence:
         return isinstance(value, list) and all(_fits(each, parts[0]) for each in value)
     if origin is tuple:
-        return isinstance(value, list) and len(value) == len(parts) and all(map(_fits, value, parts))
+        return isinstance(value, list) and len(value) == len(parts) and all(map(_fits, value, parts, strict=True))
     return type(value) in ((int, Decimal) if kind is SupportsFloat else (kind,))
 
 
 def _described(kind: Any) -> list[str]:
     origin, parts = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType):
+    if origin is Union:
         return [text for part in parts for text in _described(part)]
     if origin is Literal:
         return [listed(list(map(str, parts)))]

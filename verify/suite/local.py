@@ -43,7 +43,7 @@ class _Run:
 
 def run_locally(
     cases: Sequence[Case], jobs: int, wants_pages: bool, tick: Callable[[], None] = lambda: None
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """The outcomes as they come."""
     if not cases:
         return

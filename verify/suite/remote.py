@@ -24,7 +24,7 @@ class _Parcel(NamedTuple):
 
 def run_remotely(
     cases: Sequence[Case], address: str, jobs: int, wants_pages: bool, tick: Callable[[], None]
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """A case whose files cannot be listed runs here, afterwards."""
     by_name, staying = {case.name: case for case in cases}, list[Case]()
 

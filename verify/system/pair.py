@@ -172,7 +172,7 @@ def _loose_agreements(
                 conditions += circuit.apply(Operator.of(Kind.SAME, number), word, operand)
             outputs[-1].append(closeness.Number(number, operand))
         are_numbers.append(circuit.all_(conditions))
-    return tuple(map(circuit.and_, are_numbers, closeness.agreements(circuit, tolerance, outputs)))
+    return tuple(map(circuit.and_, are_numbers, closeness.agreements(circuit, tolerance, outputs), strict=True))
 
 
 def _agreement(circuit: Circuit, link: Link, shown: Sequence[Sequence[Port]]) -> int:

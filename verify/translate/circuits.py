@@ -126,7 +126,7 @@ def _clocked(program: Program, system: System, inputs: Sequence[str], outputs: S
     clocks = [f"attention.{place}" for place in range(len(system.clocks))]
     names = distinct([*program.names, *clocks, *["started"] * samples], [*inputs, *(name for name, _ in wires)])
     following, resets = results[len(outputs) :] + [TRUE] * samples, [int(first == TRUE) for first in start] + [0]
-    netlist = Netlist.of(program.source, logic, inputs, list(map(Latch, names, following, resets)), wires)
+    netlist = Netlist.of(program.source, logic, inputs, list(map(Latch, names, following, resets, strict=False)), wires)
     timing = "every cycle has an output" if valid == TRUE else f"{wires[-1][0]} marks the cycles that have an output"
     command = " ".join(["verify equiv SOURCE CIRCUIT", *options])
     return replace(netlist, notes=(f"the circuit samples its inputs in cycle 0, and {timing}; to prove it: {command}",))

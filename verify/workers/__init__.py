@@ -7,18 +7,17 @@ import os
 import signal
 import sys
 import traceback
+import warnings
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from verify.collector import collect_rarely
 from verify.errors import InternalError, is_out_of_memory
 
 Send = Callable[[object], None]
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 _PR_SET_PDEATHSIG = 1
 _is_worker = False
@@ -50,13 +49,13 @@ def available_cores() -> int:
 class Reporter:
     """Another process, which runs a job."""
 
-    connection: "Connection[Any, Any]"
+    connection: Connection[Any, Any]
 
     def receive(self) -> object:
         """What the job sent, or how it ended: `Returned`, `Raised` or `Died`."""
         try:
             return self.connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return Died()
 
 
@@ -69,7 +68,9 @@ class Worker(Reporter):
         self._leads_group = not _is_worker
         parent = os.getpid()
         sys.stdout.flush()
-        self._pid = os.fork()
+        # Python warns of any other thread, and NumPy always has idle ones. The docs say which threads matter.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            self._pid = os.fork()
         if self._leads_group:
             # Both processes do this, since either may run first.
             with suppress(OSError):
@@ -119,7 +120,7 @@ class Worker(Reporter):
             (os.killpg if self._leads_group else os.kill)(self._pid, number)
 
 
-def _serve(job: Callable[[Send], object], connection: "Connection[Any, Any]", parent: int) -> None:
+def _serve(job: Callable[[Send], object], connection: Connection[Any, Any], parent: int) -> None:
     global _is_worker
     _is_worker = True
     # A collection would write to every inherited object, and so copy all the parent's pages.
@@ -137,7 +138,7 @@ def end_with(parent: int) -> None:
         os._exit(0)
 
 
-def perform(job: Callable[[Send], object], connection: "Connection[Any, Any]") -> None:
+def perform(job: Callable[[Send], object], connection: Connection[Any, Any]) -> None:
     """Run a job, and send how it ended."""
     try:
         connection.send(Returned(job(connection.send)))
@@ -180,9 +181,9 @@ class Team:
         return [worker for connection, worker in by_connection.items() if connection in waiting]
 
 
-def map_unordered(
+def map_unordered[Item, Answer](
     function: Callable[[Item], Answer], items: Sequence[Item], jobs: int
-) -> Generator[tuple[Item, Answer], None, None]:
+) -> Generator[tuple[Item, Answer]]:
     """Each item with its answer, as they come. Closing the iterator kills the work in progress."""
     if jobs == 1 or len(items) == 1:
         yield from ((item, function(item)) for item in items)
@@ -199,7 +200,7 @@ def map_unordered(
                 yield running.pop(worker), answer
 
 
-def meanwhile(job: Callable[[], Answer], chore: Callable[[], object]) -> Answer:
+def meanwhile[Answer](job: Callable[[], Answer], chore: Callable[[], object]) -> Answer:
     """The answer of a job that a worker does while this process does a chore."""
     with Team() as team:
         worker = team.start(lambda _: job())

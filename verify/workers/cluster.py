@@ -3,16 +3,13 @@
 import pickle
 from collections.abc import Callable, Generator, Iterable
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from verify.errors import InputError
 from verify.extras import require
 from verify.workers import Died, Raised, Returned, Send, WorkerLost
 from verify.workers.interpreter import Interpreter
 from verify.workers.version import code_version
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 _TICK_SECONDS = 0.1
 
@@ -38,18 +35,18 @@ class Cluster:
         """Raises `InputError` unless the scheduler answers. This waits for no worker, since all may be busy."""
         list(self.map_unordered(bool, ()))
 
-    def map_unordered(
+    def map_unordered[Item, Answer](
         self, function: Callable[[Item], Answer], items: Iterable[Item]
-    ) -> Generator[tuple[Item, Answer], None, None]:
+    ) -> Generator[tuple[Item, Answer]]:
         """Like `workers.map_unordered`, but the function and the items must pickle."""
         for item, ending in self.endings(function, items):
             if not isinstance(ending, Returned):
                 raise ending.error if isinstance(ending, Raised) else WorkerLost()
             yield item, ending.value
 
-    def endings(
+    def endings[Item](
         self, function: Callable[[Item], object], items: Iterable[Item], tick: Callable[[], None] = lambda: None
-    ) -> Generator[tuple[Item, Returned | Raised | Died], None, None]:
+    ) -> Generator[tuple[Item, Returned | Raised | Died]]:
         """How each call ended, as they come. Items are taken only as the cluster has room for them."""
         client = self._client = self._client or Interpreter()
         client.start(partial(_dispatch, self._address, code_version()))

@@ -83,7 +83,7 @@ def _ending(future: Any, source: str) -> bytes:
         ending: bytes = future.result(timeout=_WORKERLESS_SECONDS)
     except KilledWorker:
         return pickle.dumps(Died())
-    except (InputError, TimeoutError):
+    except InputError, TimeoutError:
         raise
     except Exception as error:
         if future.cancelled():

@@ -29,7 +29,7 @@ class Tensor(NamedTuple):
     quantised: int = 0
     """The element type, if it varies and is not the model's own."""
 
-    def holding(self, values: Any) -> "Tensor":
+    def holding(self, values: Any) -> Tensor:
         return self._replace(values=np.asarray(values))
 
 

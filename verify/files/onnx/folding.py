@@ -87,7 +87,8 @@ def _product_of_sizes(call: Call) -> Tensor:
         raise InputError("only a product of integers is supported")
     over = tuple(axes) if axes else () if call.setting("noop_with_empty_axes") else None
     call.ignore("noop_with_empty_axes")
-    return Tensor(np.asarray(x.prod(over, x.dtype, keepdims=bool(call.setting("keepdims")))), False)
+    product = x.prod(over, x.dtype, keepdims=True)
+    return Tensor(product if call.setting("keepdims") else np.squeeze(product, over), False)
 
 
 def _cast(call: Call) -> Tensor:

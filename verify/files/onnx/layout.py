@@ -62,7 +62,10 @@ def lay_out(units: Units, names: Sequence[str], outputs: Sequence[int], pairwise
         own, bias = rounds[unit], units.biases[unit]
         named = own + delays[unit] if unit in output_set else own
         sources = map(holders.get(own - 1, {}).__getitem__, units.sources[unit])
-        total, activation = Sum(tuple(map(Term, sources, units.weights[unit])), bias), units.activations[unit]
+        total, activation = (
+            Sum(tuple(map(Term, sources, units.weights[unit], strict=True)), bias),
+            units.activations[unit],
+        )
         datapath = units.datapaths[unit]
         zero, copy, copy_datapath = carrying(datapath)
         start = None if unit < units.input_count else bias if unit in constants else zero

@@ -118,7 +118,7 @@ class Model:
     def _inferred(self) -> dict[str, ValueInfoProto]:
         try:
             graph = onnx.shape_inference.infer_shapes(self._proto, data_prop=True).graph
-        except (onnx.shape_inference.InferenceError, ValidationError):
+        except onnx.shape_inference.InferenceError, ValidationError:
             graph = self.graph
         return {each.name: each for each in (*graph.input, *graph.value_info, *graph.output)}
 

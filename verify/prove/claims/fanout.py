@@ -9,7 +9,7 @@ from bitblast.circuit import Cell, Circuit
 
 
 class Fanout:
-    def __init__(self, circuit: Circuit, cone: "array[int]", cells: Iterable[Cell]) -> None:
+    def __init__(self, circuit: Circuit, cone: array[int], cells: Iterable[Cell]) -> None:
         self.circuit = circuit
         self._read_by_cells = {bit >> 1 for cell in cells for operand in cell.operands for bit in operand}
         nodes, left = np.frombuffer(cone, np.int32), np.array(circuit.left, np.int32)

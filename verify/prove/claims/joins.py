@@ -38,7 +38,7 @@ class _Table:
     nodes: list[int]
     rows: Bits
     """A column for each row of the table."""
-    sources: tuple["_Table", ...] = ()
+    sources: tuple[_Table, ...] = ()
     choices: tuple[Indexes, ...] = ()
     """For each source, the row of it that gave each of these rows. With no source, the nodes are variables."""
 

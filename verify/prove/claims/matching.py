@@ -245,7 +245,7 @@ class Matcher:
             return values.setdefault(literal >> 1, lanes ^ flip) ^ flip
 
         for word, anchor, sample in zip(words, anchors, chosen or samples, strict=True):
-            signatures[word] = tuple(map(assign, map(self._derivation.resolve, anchor.word), sample))
+            signatures[word] = tuple(map(assign, map(self._derivation.resolve, anchor.word), sample, strict=True))
             if isinstance(anchor.number, Radix):
                 valid &= signature_of(Operator.of(Kind.IS_CANONICAL, anchor.number), (signatures[word],), every_lane)[0]
             if word in self._seams:

@@ -64,7 +64,7 @@ class ByEnumeration:
 class ByGates:
     """The same obligation with its cells replaced by their gates."""
 
-    expanded: "Claim"
+    expanded: Claim
 
 
 @dataclass(frozen=True)
@@ -72,14 +72,14 @@ class BySweep:
     """A solver showed each node equal to an earlier literal, in this order. With them merged, `rest` remained."""
 
     merges: tuple[tuple[int, int], ...]
-    rest: "Claim"
+    rest: Claim
 
 
 @dataclass(frozen=True)
 class ByInstance:
     """With these literals for its variables, a more general claim assumes no more and has these goals among its own."""
 
-    general: "Claim"
+    general: Claim
     inputs: tuple[int, ...]
 
 
@@ -113,7 +113,7 @@ class Lemma(NamedTuple):
     merges: tuple[tuple[int, int], ...]
     """A node, and a literal that stands for it from now on."""
     truths: tuple[int, ...]
-    claim: "Claim"
+    claim: Claim
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ class Claim:
     def is_open(self) -> bool:
         return self.method is None and self.counterexample is None
 
-    def premises(self) -> list["Claim"]:
+    def premises(self) -> list[Claim]:
         match self.method:
             case ByGates(claim) | BySweep(_, claim) | ByInstance(claim):
                 return [claim]

@@ -82,7 +82,7 @@ class View:
 
         needed = [[each for each in bit if each >> 1 in self._needed] for bit in self._candidates[index]]
         read = [some or every for some, every in zip(needed, self._candidates[index], strict=True)]
-        found = list(map(narrowed, wanted.signature, read))
+        found = list(map(narrowed, wanted.signature, read, strict=True))
         if not wanted.exact or (word := speller.spell(wanted, found) or speller.spell(wanted, read)) is None:
             return None
         if isinstance(wanted.number, Ieee) and not wanted.varies(wanted.signature[-1]):

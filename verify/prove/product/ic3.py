@@ -30,7 +30,7 @@ class _Path(NamedTuple):
     """The free values that take a cube's states to a failure."""
 
     first: list[int]
-    rest: "_Path | None"
+    rest: _Path | None
 
     def trace(self, bits: list[int], failure: int) -> Trace:
         free, path = [self.first], self

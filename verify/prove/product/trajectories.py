@@ -39,7 +39,7 @@ State = tuple[int, ...]
 @dataclass(eq=False)
 class _Node:
     state: State
-    arrival: "_Step | None"
+    arrival: _Step | None
     waited: int
     edges: list[Edge | None] = field(default_factory=list)
 

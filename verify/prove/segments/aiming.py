@@ -105,7 +105,7 @@ def _values(number: Ieee, bits: Bits) -> Reals:
     field, fraction = np.divmod(magnitude, 1 << number.fraction_bits)
     significand = fraction + (field > 0) * (1 << number.fraction_bits)
     size = np.ldexp(significand.astype(float), np.maximum(field, 1) - number.bias - number.fraction_bits)
-    return np.where(magnitude > number.largest, np.nan, np.where(bits[-1], -size, size))
+    return np.asarray(np.where(magnitude > number.largest, np.nan, np.where(bits[-1], -size, size)))
 
 
 def _bits(number: Ieee, values: Reals) -> Bits:

@@ -62,7 +62,7 @@ def prove_by_induction(search: Search) -> SegmentProof | None:
     for style in _styles(search):
         try:
             return _Attempt(search, style).prove()
-        except (Failed, Tangled, NeedsUnknown):
+        except Failed, Tangled, NeedsUnknown:
             continue
     return None if mirrors_first else prove_by_mirroring(search)
 

@@ -183,7 +183,7 @@ class Segment:
             self.timing.merged(selector, (kept.elapsed[side], other.elapsed[side]), spreads)
             for side, spreads in enumerate(zip(kept.spreads, other.spreads, strict=True))
         )
-        kept.elapsed = list(map(min, kept.elapsed, other.elapsed))
+        kept.elapsed = list(map(min, kept.elapsed, other.elapsed, strict=True))
         is_alone = len(self._open) == 1 and not self._any_closed
         kept.guard = TRUE if is_alone else self.circuit.or_(kept.guard, other.guard)
 
@@ -228,7 +228,7 @@ class Segment:
         """What remains to be proved of the moves so far."""
         return Obligation(self.circuit, self.cut.assumptions, tuple(dict.fromkeys(goal.literal for goal in self.goals)))
 
-    def finish(self, claim: Claim) -> "Step":
+    def finish(self, claim: Claim) -> Step:
         """The record of a segment with no open branch, whose obligation is the claim's."""
         _check(not self._open and claim.obligation.key == self.obligation().key, "finish")
         moves, targets = tuple(self.moves), tuple(self.targets)

@@ -60,7 +60,7 @@ class SegmentLogic(NamedTuple):
     assumptions: tuple[int, ...]
 
     @staticmethod
-    def of(circuit: Circuit, assumptions: tuple[int, ...]) -> "SegmentLogic":
+    def of(circuit: Circuit, assumptions: tuple[int, ...]) -> SegmentLogic:
         """Only for reading. It leaves out the tables that building needs, so it is quick to send between processes."""
         bare = Circuit()
         bare.left, bare.right, bare.variables, bare.cells = (

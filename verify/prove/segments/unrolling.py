@@ -17,7 +17,7 @@ def prove_by_unrolling(search: Search) -> SegmentProof | None:
         try:
             if proof := _unroll(search, walker):
                 return proof
-        except (Tangled, NeedsUnknown):
+        except Tangled, NeedsUnknown:
             continue
     return None
 

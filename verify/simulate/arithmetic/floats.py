@@ -12,7 +12,7 @@ from verify.simulate.arithmetic.interface import Array, code_type
 _ROUNDED = {Kind.ADD: np.add, Kind.SUB: np.subtract, Kind.MUL: np.multiply}
 
 
-def float_arithmetic(number: Format) -> "NativeArithmetic | None":
+def float_arithmetic(number: Format) -> NativeArithmetic | None:
     """None unless a hardware format gives exactly the right results.
 
     A carrier with twice the precision and four times the exponents holds every product exactly. Sums are rounded

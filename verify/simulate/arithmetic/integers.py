@@ -123,7 +123,7 @@ class IntegerArithmetic:
 
     def _power(self, exponents: Array) -> Array:
         """Negative exponents count as 0. The highest power is a divisor that rounds everything to zero."""
-        return self._powers[exponents.clip(0, len(self._powers) - 1).astype(np.intp)]
+        return np.asarray(self._powers[exponents.clip(0, len(self._powers) - 1).astype(np.intp)])
 
     def _signed(self, negative: Array, ranks: Array) -> Array:
         return np.where(negative if isinstance(self._number, Ieee) else negative & (ranks != 0), ~ranks, ranks)
@@ -139,7 +139,7 @@ class IntegerArithmetic:
             digits = digits * number.base + (number.base - 1 - hot).astype(self.dtype)
         exponent, significand = digits // number.significand_limit, digits % number.significand_limit
         steps = np.where(codes >> number.width - 2 & 1 != 0, -exponent, exponent) + number.top_exponent
-        return np.where(significand == 0, 0, steps * self._per_step + significand)
+        return np.asarray(np.where(significand == 0, 0, steps * self._per_step + significand))
 
     def _radix_codes(self, number: Radix, ranks: Array) -> Array:
         dtype = code_type(number)

@@ -46,7 +46,7 @@ class MixedOperator:
 
     def __call__(self, operands: Sequence[Array]) -> Array:
         kind, numbers, result, rounding = self._operator
-        first, *others = map(self._unpack, numbers, np.broadcast_arrays(*operands))
+        first, *others = map(self._unpack, numbers, np.broadcast_arrays(*operands), strict=True)
         if kind in _MULTIPLYING:
             first = _product(first, others.pop(0))
         for other in others:

@@ -28,7 +28,7 @@ def with_plain_attention(program: Program, names: Names) -> tuple[Design, bool]:
 class _Rewriter:
     def __init__(self, program: Program, names: Names) -> None:
         self.program, self.names, self.logic = program, names, program.logic.clone()
-        self.predicates = list(map(Predicate, program.names, program.start, program.rules))
+        self.predicates = list(map(Predicate, program.names, program.start, program.rules, strict=True))
         self.start = [program.literal(index) if bit is None else bit for index, bit in enumerate(program.start)]
         self.index_of = {program.literal(index): index for index in program.inputs}
         self.late_copy, self.latched = cache(self._late_copy), cache(self._latched)

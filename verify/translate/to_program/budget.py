@@ -27,7 +27,7 @@ class Budget(NamedTuple):
     def admits(self, size: int, depth: int) -> bool:
         return size <= self.size and depth <= self.depth
 
-    def ladder(self) -> list["Budget"]:
+    def ladder(self) -> list[Budget]:
         """Budgets with ever more copies, from none up to this one."""
         most = min(self.copies, 16 * self.names)
         return [*(self._replace(copies=rung) for rung in _RUNGS if rung < most), self]

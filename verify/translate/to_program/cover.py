@@ -20,7 +20,7 @@ class Block(NamedTuple):
     """Rules that settle. The variables of `logic` are the arguments' bits, and then a predicate for each rule."""
 
     logic: Circuit
-    rules: "array[int]"
+    rules: array[int]
     result: Word
     """Which rule has each bit of the result."""
     rounds: int

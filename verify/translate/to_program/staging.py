@@ -59,7 +59,7 @@ class Staging:
             logic=logic,
             rules=(*frame.rules(signals), *settling),
             start=tuple(start),
-            attention=tuple(map(Clause, schedules, conditions)),
+            attention=tuple(map(Clause, schedules, conditions, strict=True)),
             abbreviations=0,
         )
 

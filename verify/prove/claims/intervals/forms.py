@@ -184,4 +184,5 @@ def _limits(number: Format) -> tuple[float, float]:
 
 def _values(number: Format, places: Indexes) -> Reals:
     distinct, inverse = np.unique(places, return_inverse=True)
-    return np.array([number.decode(scale_of(number).code(place)) for place in distinct.tolist()], float)[inverse]
+    values = [number.decode(scale_of(number).code(place)) for place in distinct.tolist()]
+    return np.asarray(np.array(values, float)[inverse])

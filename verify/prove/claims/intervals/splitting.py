@@ -7,6 +7,7 @@ widens it many times over. Halving the sum's interval mends that sooner than fix
 from collections import Counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bitblast.circuit import is_switched
 from bitblast.operators import Kind
@@ -45,7 +46,7 @@ def choose_splits(space: Space, outlook: Outlook) -> tuple[Indexes, Places]:
         return subjects, pivots
     influence = _influences(plan, outlook, lanes[:: -(-len(lanes) // _SAMPLED_BOXES)])
     by_node = _node_scores(plan, outlook, influence)
-    scores = np.zeros(outlook.boxes.low.shape)
+    scores: NDArray[np.float64] = np.zeros(outlook.boxes.low.shape)
     for row, variable in enumerate(space.variables.tolist()):
         scores[row] = (by_node.get(variable >> 1, 0) + _TINY) * ~(surely[variable] | surely[variable ^ 1])
     # Where a goal is surely false, only the inputs can show whether the box holds any.
