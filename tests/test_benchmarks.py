@@ -1,12 +1,13 @@
 """The benchmarks' own parts: a mistake in one would misreport the product."""
 
-import os
-import select
 import shutil
 import sys
+import time
+from contextlib import suppress
 from itertools import product
 from random import Random
 
+import psutil
 import pytest
 
 from benchmarks.cases import EXAMPLES, Case
@@ -57,12 +58,11 @@ def test_time_out_kills_workers_in_other_process_groups():
     script = "import os, time\nif not os.fork(): os.setpgid(0, 0); print(os.getpid(), flush=True)\ntime.sleep(60)"
     done = run([sys.executable, "-S", "-c", script], limit=1)
     assert done.ending == "time-out"
-    try:
-        ended = os.pidfd_open(int(done.output))
-    except ProcessLookupError:
-        return
-    assert select.select([ended], [], [], 10)[0]
-    os.close(ended)
+    deadline = time.monotonic() + 10
+    with suppress(psutil.NoSuchProcess):
+        while psutil.Process(int(done.output)).status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
 
 
 @linux_only
