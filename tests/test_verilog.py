@@ -18,6 +18,8 @@ from verify.model.netlist import Netlist
 
 PLAIN = "input [2:0] d, input [1:0] i, output y"
 CLOCKED = "input clk, input a, input b, output y"
+STRUCT = "typedef struct packed {logic [1:0] a, b;} pair;"
+COUNTER = "integer k; function f(input v); begin k = k + 1; f = v; end endfunction"
 
 
 @pytest.fixture(autouse=True)
@@ -85,6 +87,14 @@ def values(body):
         ("reg m [1:2]; always @* begin m[1] = 0; m[2] = 0; m[s] = 1; y = m[s]; end", "x11x"),
         ("reg m [0:3]; integer k; initial for (k = 0; k < 4; k++) m[k] = k; assign y = m[n];", "01xx"),
         ("reg m [-2:1]; integer k; initial for (k = -2; k < 2; k++) m[k] = k; assign y = m[n];", "0101"),
+        (f"{COUNTER} reg t; always @* begin k = 0; t = f(0); y = k; end", "1111"),
+        (
+            "function f(input [1:0] v); reg t; begin t = s <= v; f = !t; end endfunction "
+            "wire m [0:1]; assign m[0] = 0, m[1] = 1, y = s ? m[f(1)] : 1;",
+            "1011",
+        ),
+        ("always @* case (1'b1) s[0] && s[1]: y = 1; default: y = 0; endcase", "0001"),
+        ("if (1) begin : b wire [3:0] m [0:1]; assign m[0] = 0, m[1] = 6; end assign y = &b.m[1][s +: 2];", "0100"),
         ("reg m [0:1][0:1]; integer k; initial for (k = 0; k < 4; k++) m[k/2][k%2] = k; assign y = m[0][s];", "01xx"),
         (
             "if (1) begin : b wire m [0:1]; for (genvar g = 0; g < 2; g++) assign m[g] = g; end assign y = b.m[s];",
@@ -110,6 +120,8 @@ def test_overlaps_and_indexes_that_yosys_would_lose(body, expected):
         ("wire [1:0][3:0] v = 240; assign y = &v[0][4:3];", "design.v:3: a part-select"),
         ("wire [1:0][3:0] v = 240; assign y = &v[0][s +: 2];\n`default_nettype none", "a part-select"),
         ("typedef logic [1:0][3:0] grid; localparam grid v = 240; assign y = &v[1];", "v[1]: Yosys loses"),
+        ("integer k, t; always @* begin k = 0; t = s ? k++ : 0; y = k; end", "an operand of"),
+        ("if (1) begin : b typedef logic [1:0][3:0] g; localparam g v = 240; end assign y = &b.v[1];", "Yosys loses"),
         ("reg m [0:1]; integer k; always @* begin k = 0; m[k++] = 1; y = k; end", "m[k++]: an index assigns"),
     ],
 )
@@ -120,6 +132,29 @@ def test_what_only_a_recent_yosys_reads(body, expected):
         if re.search("syntax error|Unsupported expression|use Yosys 0.69", refusal.cause):
             pytest.skip("this Yosys is too old")
         assert expected in str(refusal)
+
+
+@reads_verilog
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (f"{STRUCT} pair m [0:1]; assign m[0] = 0, m[1] = 15, y = &m[1];", "m: Yosys misreads an array of structs"),
+        (f"{STRUCT} pair [1:0] v; assign v = 240, y = v >> 4;", "v: Yosys misreads an array of structs"),
+        (f"{COUNTER} reg m [0:1]; always @* begin k = 0; m[f(0)] = 1; y = k; end", "an index assigns"),
+        (f"{COUNTER} reg t; always @* begin k = 0; t = s ? f(0) : 0; y = k; end", "an operand of"),
+        (
+            f"{COUNTER} function g(input v); g = f(v); endfunction always @* begin k = 0; y = s && !(g(0)); end",
+            "an operand of",
+        ),
+        ("reg k; function f(input v); {f, k} = v; endfunction always @* y = s || f(0);", "an operand of"),
+        ("endmodule interface bus; logic signed [1:0] d; endinterface module other;", "d: Yosys takes a signal"),
+        ("endmodule interface bus; logic [0:1] d; endinterface module other;", "d: Yosys takes a signal"),
+    ],
+)
+def test_what_yosys_would_misread_is_refused(body, cause):
+    with pytest.raises(InputError) as refusal:
+        values(body)
+    assert cause in str(refusal.value)
 
 
 @reads_verilog

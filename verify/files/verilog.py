@@ -62,7 +62,7 @@ def read_verilog(path: str | os.PathLike[str], top: str | None = None, others: S
     about = _PREPROCESSED.sub("", log)
     release = re.search(r"^Yosys (\d+)\.(\d+)", about, re.MULTILINE)
     is_recent = release is not None and (int(release[1]), int(release[2])) >= (0, 69)
-    text = with_checked_indexes("\n".join(_PREPROCESSED.findall(log)), source, bounds_members=is_recent)
+    text = with_checked_indexes("\n".join(_PREPROCESSED.findall(log)), source, is_recent)
     hierarchy = f"hierarchy -check {f'-top {top}' if top else '-auto-top'}"
     # A Yosys that has this option otherwise writes numbers for names.
     writing = "write_rtlil -readable" if " -readable\n" in about else "write_rtlil"

@@ -3,7 +3,8 @@
 import re
 
 from verify.errors import InputError
-from verify.files.verilog_selections import selections_in
+from verify.files.verilog_refusals import refuse_misread
+from verify.files.verilog_selections import outline_of
 from verify.files.verilog_tokens import Token, line_of, text_of, tokens_of
 from verify.model.wording import printable
 
@@ -16,22 +17,23 @@ PART_REFUSAL = (
     "a part-select of a multidimensional array must be constant and in range; "
     "copy the row to a plain vector, and select from that"
 )
-_ASSIGNMENT = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
 
 
-def with_checked_indexes(text: str, source: str, bounds_members: bool) -> str:
+def with_checked_indexes(text: str, source: str, is_recent: bool) -> str:
     """Each index that is out of range now selects just past the whole array. A constant index stays constant.
 
-    `bounds_members` says whether this Yosys keeps a selection within the member of a struct.
+    `is_recent` says whether this is Yosys 0.69 or later, which keeps a selection within the member of a struct.
     """
     tokens = tokens_of(text)
-    for variable, shape, brackets, is_member, is_parameter in selections_in(tokens):
+    outline = outline_of(tokens)
+    refuse_misread(tokens, outline, source, is_recent)
+    for variable, shape, brackets, is_member, is_parameter in outline.selections:
         written = line_of(brackets).strip()
         place = printable(variable.strip() + written)
         if is_parameter and shape.packed > 1:
             cause = "Yosys loses the dimensions of a parameter; select from a wire that is declared with them"
             raise InputError(cause, source, place)
-        if is_member and not bounds_members:
+        if is_member and not is_recent:
             if not re.fullmatch(r"[][\d\s:+-]*", written):
                 cause = "this Yosys lets an index run past a struct's member; copy the member to a variable of its own"
                 raise InputError(f"{cause}, or use Yosys 0.69 or later", source, place)
@@ -39,10 +41,8 @@ def with_checked_indexes(text: str, source: str, bounds_members: bool) -> str:
         numbered = list(enumerate(brackets, 1))
         # Yosys selects the word and the bits within it separately, and gets a plain vector right.
         for group in numbered[: shape.unpacked], numbered[shape.unpacked :] if shape.packed > 1 else []:
-            if any(_ASSIGNMENT.search(line_of(bracket.inside)) for _, bracket in group):
-                raise InputError("an index assigns to a variable; do that in a statement of its own", source, place)
             is_packed = bool(group) and group[0][0] > shape.unpacked
-            _check(variable, group, sum(shape) if is_packed and "." not in variable else 0)
+            _check(variable, group, sum(shape) if is_packed and not is_member else 0)
     return text_of(tokens)
 
 

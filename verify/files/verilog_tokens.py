@@ -7,7 +7,8 @@ _TOKEN = re.compile(
     r"""((?: \s | `file_\w+[^\n]*
            | /\*\s*(?:synopsys|synthesis)\s*translate_off\s*\*/ .*? translate_on\s*\*/
            | /\*.*?\*/ | //[^\n]* )*+)
-        ( "(?:\\.|[^"\\])*" | \\\S+ | '[sS]?[bodhBODH]\s*[\w?]+ | [\w$]+ | :: | [-+]: | . | \Z )""",
+        ( "(?:\\.|[^"\\])*" | \\\S+ | '[sS]?[bodhBODH]\s*[\w?]+ | [\w$]+ | :: | [-+]:
+        | \+\+ | -- | && | \|\| | [=!]==? | [<>]+= | . | \Z )""",
     re.VERBOSE | re.DOTALL,
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
