@@ -1,5 +1,6 @@
 """Each way to decide an obligation agrees with truth tables, and the rules of a proof refuse what breaks them."""
 
+import threading
 from collections import Counter
 from dataclasses import replace
 from functools import reduce
@@ -29,6 +30,7 @@ from verify.prove.claims.prover import Prover
 from verify.prove.claims.sweeping import Classes, after_merges, sweep
 from verify.prove.segments.kernel import Cut, NeedsUnknown, Segment, SegmentProof, Unrollers, start_cut
 from verify.system.frame import UNKNOWN
+from verify.workers import Team
 
 NUMBER = Ieee(2, 1)
 OPERATORS = [
@@ -127,6 +129,23 @@ def check_compiled(seed, extra_variables):
 def test_the_compiled_search_finds_a_lone_assignment_and_invents_none(seed, extra_variables, words, monkeypatch):
     monkeypatch.setattr("bitblast.exhaustive.vector_words", lambda: words)
     check_compiled(seed, extra_variables)
+
+
+def test_the_compiled_search_has_a_stack_that_fits_its_circuit(monkeypatch):
+    monkeypatch.setattr("bitblast.exhaustive.vector_words", lambda: 8)
+    circuit = Circuit()
+    variables, chain = circuit.word(FEWEST_VARIABLES), [TRUE]
+    for place in range(40_000):
+        chain.append(circuit.and_(chain[-1], variables[~place % FEWEST_VARIABLES] ^ 1))
+    # Every link is kept until the chain is done.
+    target = circuit.all_(chain)
+
+    def search(_):
+        threading.stack_size(1 << 19)
+        return find_satisfying(circuit, target, 1), threading.stack_size()
+
+    with Team() as team:
+        assert team.start(search).answer() == ([0] * FEWEST_VARIABLES, 1 << 19)
 
 
 def test_the_compiled_search_takes_any_literal_as_its_target():

@@ -4,8 +4,10 @@ Compiling takes up to half a second for thousands of gates, after which a gate c
 """
 
 import ctypes
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event
+from contextlib import contextmanager
+from threading import Event, stack_size
 
 from bitblast.aig import constant_word
 from bitblast.circuit import Circuit
@@ -38,7 +40,8 @@ def find_satisfying(gates: Circuit, target: int, threads: int) -> list[int] | No
                 return constant_word(outer, outer_count) + constant_word(inner, FEWEST_VARIABLES - lane_count)
         return None
 
-    with ThreadPoolExecutor(threads) as pool:
+    # A gate is up to two vectors, and each may get a place of its own on the stack.
+    with _stacks_of(len(gates) * 2 * lanes // 8), ThreadPoolExecutor(threads) as pool:
         shares = [range(first, 1 << outer_count, threads) for first in range(threads)]
         fixed = next(filter(None, pool.map(search, shares)), None)
     if fixed is None:
@@ -47,6 +50,16 @@ def find_satisfying(gates: Circuit, target: int, threads: int) -> list[int] | No
     inputs = [*counting_lanes(lane_count), *(bit * every_lane for bit in fixed)]
     (hits,) = evaluate_lanes(gates, inputs, [target], every_lane)
     return [*constant_word(hits.bit_length() - 1, lane_count), *fixed]
+
+
+@contextmanager
+def _stacks_of(size: int) -> Iterator[None]:
+    """Threads that start meanwhile get so many bytes of stack, and a megabyte or two to spare."""
+    usual = stack_size((size >> 20) + 2 << 20)
+    try:
+        yield
+    finally:
+        stack_size(usual)
 
 
 def _assembly(gates: Circuit, target: int, lane_count: int, *, is_one_block: bool) -> str:

@@ -172,7 +172,7 @@ class _Side:
         names, ours = set(self._machine.names), dict[str, Given]()
         for name, value in values.items():
             if (own := self._own_name(name)) in names or self._other is None:
-                if ours.setdefault(own, value) != value:
+                if str(ours.setdefault(own, value)) != str(value):
                     raise InputError(f"{flag(key)} gives {quoted(own)} two values, under both its names")
                 continue
             is_misspelt = own.casefold() in map(str.casefold, names)

@@ -88,7 +88,7 @@ def _product_of_sizes(call: Call) -> Tensor:
     over = tuple(axes) if axes else () if call.setting("noop_with_empty_axes") else None
     call.ignore("noop_with_empty_axes")
     product = x.prod(over, x.dtype, keepdims=True)
-    return Tensor(product if call.setting("keepdims") else np.squeeze(product, over), False)
+    return Tensor(np.asarray(product if call.setting("keepdims") else np.squeeze(product, over)), False)
 
 
 def _cast(call: Call) -> Tensor:
