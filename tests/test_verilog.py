@@ -281,3 +281,11 @@ def test_only_unknowns_that_cannot_matter_are_dropped():
             )
             assert before == after, seed
     assert counts == {0, 1, 2, 3}
+
+
+@reads_verilog
+@pytest.mark.parametrize("text", ["", "// one line\rmodule m(input a, output y); assign y = a; endmodule\r"])
+def test_a_file_with_no_module_is_refused(text):
+    Path("none.v").write_bytes(text.encode())
+    with pytest.raises(InputError, match="it has no module"):
+        machine_of("none.v")

@@ -67,7 +67,9 @@ def read_verilog(path: str | os.PathLike[str], top: str | None = None, others: S
     # A Yosys that has this option otherwise writes numbers for names.
     writing = "write_rtlil -readable" if " -readable\n" in about else "write_rtlil"
     rtlil = run(["-q", "-f", "verilog -sv -nopp", "-p", f"{hierarchy}; {writing}", "-"], text)
-    if not re.search(r"^module \\", rtlil, re.MULTILINE) and "\nmodule " in rtlil:
+    if "\nmodule " not in rtlil:
+        raise InputError("it has no module; if it seems to, check that its lines end in LF or CRLF, not CR", source)
+    if not re.search(r"^module \\", rtlil, re.MULTILINE):
         raise InputError("this Yosys writes designs in a form that verify cannot check; use Yosys 0.69", source)
     script = "\n".join(_STEPS).format(design=with_exact_switches(rtlil, source), rules=_RULES.read_text())
     design = parse_blif(run(["-q", "-s", "-"], script + "\n").replace(_WORD_MARK, ""), source)
