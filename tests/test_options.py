@@ -303,6 +303,11 @@ def test_loading_leaves_the_machine_given_as_it_was(shell):
     assert verify.run(changed, "0", 4).outputs == []
 
 
+def test_a_nan_under_one_name_is_not_two_values(shell):
+    with pytest.raises(verify.InputError, match="expected a finite number"):
+        load_pair("relu.json", "same.json", fix={"x": float("nan")})
+
+
 def test_unknown_keywords(shell):
     for options in ({"fixed": {}}, {"b": {"shared": True}}):
         with pytest.raises(TypeError):

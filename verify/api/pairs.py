@@ -172,6 +172,7 @@ class _Side:
         names, ours = set(self._machine.names), dict[str, Given]()
         for name, value in values.items():
             if (own := self._own_name(name)) in names or self._other is None:
+                # As text, since a NaN differs from itself, and has an error of its own later.
                 if str(ours.setdefault(own, value)) != str(value):
                     raise InputError(f"{flag(key)} gives {quoted(own)} two values, under both its names")
                 continue
